@@ -1,0 +1,39 @@
+// Modules that the build supplies for each entry and runtime.
+
+declare module '#glue' {
+  /** The id of a future, for `poll` and `cancel`. */
+  export type Task = number;
+
+  export function initSync(options: { module: WebAssembly.Module }): unknown;
+  export function __wbg_reset_state(): void;
+  export function attach(driver: { wake(task: Task): void; spawn(task: Task): void }): () => void;
+  export function poll(task: Task): { value?: unknown; error?: Record<string, unknown> } | undefined;
+  export function cancel(task: Task): void;
+  export function connect(settings: object, callbacks: object): Task;
+
+  export class ClientHandle {
+    description(): unknown;
+    snapshot(): unknown;
+    list(which: number, options: unknown): Task;
+    callTool(name: string, args: unknown, options: unknown): Task;
+    request(method: string, params: unknown, options: unknown): Task;
+    notify(method: string, params: unknown): Task;
+    subscribe(watch: unknown, callbacks: object): Task;
+    close(keepSession: boolean): Task;
+    free(): void;
+  }
+}
+
+declare module '#wasm' {
+  export default function load(): unknown;
+}
+
+declare module '#module' {
+  const module: WebAssembly.Module;
+  export default module;
+}
+
+declare module '#base64' {
+  const text: string;
+  export default text;
+}

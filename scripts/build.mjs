@@ -1,0 +1,117 @@
+// Builds pkg/ from the crate and pkg-template/. `--quick` skips the slow optimisers and `/core`.
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { deflateRawSync } from 'node:zlib';
+import { ensurePackages, ensureRust, root, run } from './toolchain.mjs';
+
+const isQuick = process.argv.includes('--quick');
+const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
+const pkg = path.join(root, 'pkg');
+const ENTRIES = { index: 'js,default', ...(!isQuick && { core: 'js' }) };
+const RUNTIMES = ['node', 'browser', 'workerd', 'external'];
+
+ensureRust();
+ensurePackages();
+const esbuild = await import('esbuild');
+
+/** @param {string[]} args @param {import('node:child_process').SpawnSyncOptions} [options] */
+const bindgen = (args, options) =>
+  run('cargo', ['run', '--quiet', '--release', '--package', 'bindgen', '--', ...args], options);
+
+/** Compiles the crate, and gives the folder with its glue, its module and that deflated. @param {string} entry @param {string} features */
+function compile(entry, features) {
+  const profile = isQuick ? 'wasm-quick' : 'wasm';
+  const cargoHome = process.env.CARGO_HOME ?? path.join(homedir(), '.cargo');
+  const flags = [`--remap-path-prefix=${cargoHome}=cargo`, '-Clink-arg=-zstack-size=262144'];
+  const options = [
+    '--target',
+    'wasm32-unknown-unknown',
+    '--profile',
+    profile,
+    '--no-default-features',
+    '--features',
+    features,
+  ];
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...options], {
+    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
+  });
+
+  const built = path.join(target, 'wasm32-unknown-unknown', profile, 'mcp_wasm_client.wasm');
+  const folder = path.join(target, 'glue', entry);
+  const stamp = path.join(folder, 'stamp');
+  const inputs = [built, import.meta.filename, path.join(root, 'tools/bindgen/src/main.rs')];
+  const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return folder;
+
+  rmSync(folder, { recursive: true, force: true });
+  bindgen(['glue', built, folder]);
+  const module = path.join(folder, 'glue_bg.wasm');
+  if (!isQuick) {
+    const wasmOpt = path.join(root, 'node_modules/binaryen/bin/wasm-opt');
+    run(process.execPath, [
+      wasmOpt,
+      module,
+      '-o',
+      module,
+      '-Oz',
+      '--strip-debug',
+      '--strip-producers',
+      '--strip-target-features',
+    ]);
+  }
+  const deflated = isQuick
+    ? deflateRawSync(readFileSync(module))
+    : bindgen(['deflate', module], { stdio: ['ignore', 'pipe', 'inherit'] });
+  writeFileSync(path.join(folder, 'deflated'), deflated);
+  writeFileSync(stamp, digest);
+  return folder;
+}
+
+/** @param {string} entry @param {string} runtime @param {string} folder */
+function bundle(entry, runtime, folder) {
+  /** @type {Record<string, import('esbuild').OnResolveResult>} */
+  const supplied = {
+    '#glue': { path: path.join(folder, 'glue.js') },
+    '#wasm': { path: path.join(root, 'pkg-template/loaders', `${runtime}.ts`) },
+    '#base64': { path: path.join(folder, runtime === 'browser' ? 'deflated' : 'glue_bg.wasm') },
+    '#module': { path: `./${entry}.wasm`, external: true },
+    './json-schema.js': { path: './json-schema.js', external: true },
+  };
+  return esbuild.build({
+    entryPoints: [path.join(root, 'pkg-template', `${entry}.ts`)],
+    outfile: path.join(pkg, `${entry}.${runtime}.js`),
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    minify: !isQuick,
+    // The generated glue names a helper module once for each import from it.
+    logOverride: { 'duplicate-object-key': 'silent' },
+    loader: { '': 'base64', '.wasm': 'base64' },
+    plugins: [
+      {
+        name: 'supplied',
+        setup: (build) => build.onResolve({ filter: /^#|json-schema\.js$/ }, ({ path }) => supplied[path]),
+      },
+    ],
+  });
+}
+
+const folders = Object.entries(ENTRIES).map(([entry, features]) => ({ entry, folder: compile(entry, features) }));
+rmSync(pkg, { recursive: true, force: true });
+mkdirSync(pkg);
+for (const { entry, folder } of folders) {
+  copyFileSync(path.join(folder, 'glue_bg.wasm'), path.join(pkg, `${entry}.wasm`));
+  await Promise.all(RUNTIMES.map((runtime) => bundle(entry, runtime, folder)));
+}
+await esbuild.build({
+  entryPoints: [path.join(root, 'pkg-template/json-schema.ts')],
+  outdir: pkg,
+  bundle: true,
+  format: 'esm',
+  target: 'es2022',
+  minify: true,
+  banner: { js: '/*! Holds @cfworker/json-schema, by Jeremy Danyow, under the MIT licence. */' },
+});
+run(process.execPath, [path.join(root, 'node_modules/typescript/bin/tsc'), '--project', 'pkg-template']);

@@ -1,0 +1,116 @@
+//! What the server starts: notifications, and questions for the caller's handlers in either era.
+
+use super::State;
+use crate::host::{BoxFuture, Shared, Signal, Url};
+use crate::limits::MAX_OPEN_QUESTIONS;
+use crate::protocol::rpc::{self, INTERNAL_ERROR, METHOD_NOT_FOUND};
+use crate::{Error, Json, Kind, Object, Result, object};
+
+impl State {
+    /// Handles a message that is not the answer to a call.
+    pub(super) fn receive(self: &Shared<Self>, message: &Json) {
+        let Some(method) = message.string("method") else { return };
+        let params = message.get("params");
+        if message.has("id") {
+            return self.serve(message.clone());
+        }
+        match method.strip_prefix("notifications/").unwrap_or_default() {
+            "message" => self.options.on_log.iter().for_each(|listener| listener(params.clone())),
+            "cancelled" => self.end_question(&params.get("requestId")),
+            "tools/list_changed" => self.changed("tools", Json::default()),
+            "prompts/list_changed" => self.changed("prompts", Json::default()),
+            "resources/list_changed" => self.changed("resources", Json::default()),
+            "resources/updated" => self.changed("resource", params.get("uri")),
+            _ => {}
+        }
+    }
+
+    /// Answers a request of the older era in the background, so that its stream is still read meanwhile.
+    fn serve(self: &Shared<Self>, request: Json) {
+        let (state, id, over) = (self.clone(), request.get("id"), Signal::new());
+        let open = self.questions.with(|questions| {
+            questions.push((id.clone(), over.clone()));
+            questions.len()
+        });
+        if open > MAX_OPEN_QUESTIONS {
+            return self.end_question(&id);
+        }
+        let task = Box::pin(async move {
+            // Which call a question belongs to can't be told, so the clocks of all stand still.
+            let pause = state.clock.pause();
+            let outcome = state.answer(request).await.map_err(|error| {
+                if error.rpc_code() == Some(METHOD_NOT_FOUND) {
+                    return (METHOD_NOT_FOUND, "Method not found");
+                }
+                // The reason may hold the caller's secrets, so the server isn't told it.
+                state.warn(error.message());
+                (INTERNAL_ERROR, "The client could not answer")
+            });
+            drop(pause);
+            let sending = State::post(&state.session.get(), None, rpc::encode_response(id.clone(), outcome));
+            super::shutdown::Debt::new(&state).pay(sending);
+            state.end_question(&id);
+        });
+        self.spawn_until(&over, task);
+    }
+
+    fn end_question(&self, id: &Json) {
+        let question = self.questions.with(|questions| {
+            let position = questions.iter().rposition(|(open, _)| open == id)?;
+            Some(questions.remove(position))
+        });
+        question.iter().for_each(|(_, over)| over.fire());
+    }
+
+    /// The result for one `{ method, params }`, whether it came as a request or in an input round.
+    pub(super) fn answer(&self, question: Json) -> BoxFuture<'_, Result<Json>> {
+        Box::pin(async move {
+            let method = question.text("method").unwrap_or_default().excerpt(80);
+            let params = Json::from(Object::from(&question.get("params").without_nulls()));
+            let (handler, option) = match method.as_str() {
+                "ping" => return Ok(object! {}),
+                "elicitation/create" => (&self.options.on_elicit, "onElicit"),
+                "sampling/createMessage" => (&self.options.on_sample, "onSample"),
+                "roots/list" => (&self.options.roots, "roots"),
+                _ => (&None, "any option"),
+            };
+            let Some(handler) = handler else {
+                let error =
+                    Error::config(format!("The server asked for {method}, and no handler was given in {option}."));
+                return Err(error.with("rpcCode", METHOD_NOT_FOUND));
+            };
+            if option == "onElicit" && params.get("mode").is("url") && !is_safe_to_open(&params.string_or_empty("url"))
+            {
+                self.warn("Declined the server's request to open an address that is not HTTPS.");
+                return Ok(object! { "action": "decline" });
+            }
+            let answer = handler(params.clone()).await?;
+            let checked = match option {
+                "onElicit" => elicit_result(&params, &answer),
+                "roots" => (answer.kind() == Kind::Array).then(|| object! { "roots": answer }),
+                _ => answer.has("content").then_some(answer),
+            };
+            checked.ok_or_else(|| Error::config(format!("{option} gave no valid answer to {method}.")))
+        })
+    }
+}
+
+fn is_safe_to_open(address: &str) -> bool {
+    address.starts_with("http") && Url::parse(address).is_ok_and(|url| url.is_secure())
+}
+
+/// The handler's answer, with the schema's defaults for the fields that an accepted form leaves out.
+fn elicit_result(params: &Json, answer: &Json) -> Option<Json> {
+    let action = answer.get("action");
+    if !action.is("accept") || params.get("mode").is("url") {
+        let is_valid = ["accept", "decline", "cancel"].iter().any(|known| action.is(known));
+        return is_valid.then(|| answer.with("content", Json::default()));
+    }
+    let mut content = Object::from(&answer.get("content").without_nulls());
+    for (name, field) in params.get("requestedSchema").get("properties").entries() {
+        if content.member(&name).is_null() {
+            content.set_member(&name, field.get("default").present().into());
+        }
+    }
+    Some(answer.with("content", content))
+}

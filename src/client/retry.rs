@@ -1,0 +1,97 @@
+//! When a failed request is sent again: only where that is harmless.
+
+use super::State;
+use super::call::Call;
+use super::exchange::{Reply, Request};
+use super::session::Session;
+use crate::host::{BoxFuture, Shared, backoff};
+use crate::limits::MAX_RETRIES;
+use crate::protocol::rpc::{
+    HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
+};
+use crate::{Code, Error, Fate, Result};
+
+enum Remedy {
+    Wait(u64),
+    NewSession,
+    /// The tool's header annotations have changed, or were never seen.
+    ListTools,
+}
+
+/// Whether `error` says that the server no longer knows `session`, and so refused the request unrun.
+pub(super) fn is_session_gone(error: &Error, session: &Session) -> bool {
+    if error.fate() == Fate::SessionGone || error.rpc_code() == Some(UNSUPPORTED_VERSION) {
+        return true;
+    }
+    let is_about_request =
+        matches!(error.rpc_code(), Some(METHOD_NOT_FOUND | INVALID_PARAMS | HEADER_MISMATCH | MISSING_CAPABILITY));
+    match error.status() {
+        Some(404 | 410) if session.route.session.is_some() => true,
+        Some(400 | 404 | 405 | 406 | 422) if !is_about_request => !session.is_confirmed.get() || blames_session(error),
+        // A server that has become modern misses the metadata that the snapshot's revision doesn't send.
+        Some(400) => !session.is_confirmed.get() && !session.is_modern(),
+        _ => false,
+    }
+}
+
+pub(super) fn blames_session(error: &Error) -> bool {
+    let message = error.message().to_ascii_lowercase();
+    ["session", "not initialized"].iter().any(|words| message.contains(words))
+}
+
+fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32) -> Option<Remedy> {
+    let asked_ms = error.field("retryAfterMs").as_f64().map(|ms| ms as u64);
+    let is_passing = error.code() == Code::Connection || matches!(error.status(), Some(408 | 502..=504));
+    if is_session_gone(error, session) {
+        Some(Remedy::NewSession)
+    } else if error.rpc_code() == Some(HEADER_MISMATCH) {
+        (request.arguments.is_some() && failures < 2).then_some(Remedy::ListTools)
+    } else if error.status() == Some(429) {
+        Some(Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(500, failures))))
+    } else {
+        (is_passing && request.is_repeatable).then(|| Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(100, failures))))
+    }
+}
+
+impl State {
+    /// Sends `request` until it is answered or can't safely go again.
+    ///
+    /// `opening` is a session that is still being negotiated, where only a rate limit is waited out.
+    pub(super) fn send<'a>(
+        self: &'a Shared<Self>,
+        request: &'a Request<'a>,
+        call: &'a Call,
+        opening: Option<&'a Shared<Session>>,
+    ) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move {
+            let mut failures = 0;
+            loop {
+                let session = match opening {
+                    Some(session) => session.clone(),
+                    None => self.live_session(call).await?,
+                };
+                let was_in_doubt = call.is_in_doubt.get();
+                call.is_in_doubt.set(was_in_doubt || !request.is_repeatable);
+                let error = match self.exchange(&session, request, call).await {
+                    Ok(reply) => {
+                        call.is_in_doubt.set(was_in_doubt);
+                        session.is_confirmed.set(true);
+                        return Ok(reply);
+                    }
+                    Err(error) => error,
+                };
+                if error.fate() != Fate::Unknown {
+                    call.is_in_doubt.set(was_in_doubt);
+                }
+                let may_retry = failures < MAX_RETRIES && (opening.is_none() || error.status() == Some(429));
+                match remedy(&error, request, &session, failures).filter(|_| may_retry) {
+                    Some(Remedy::Wait(ms)) if ms <= call.timeout_ms.max(self.options.timeout_ms) => call.rest(ms).await,
+                    Some(Remedy::NewSession) => session.ended.fire(),
+                    Some(Remedy::ListTools) => self.relist_tools(call).await?,
+                    _ => return Err(error),
+                }
+                failures += 1;
+            }
+        })
+    }
+}

@@ -1,0 +1,263 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::{Json, Object, Text};
+
+/// The result of everything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. The names are stable, and the same in JavaScript.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Code {
+    /// The server is unreachable, or its stream ended before the answer.
+    Connection,
+    /// The server is reachable, but the browser blocks it.
+    Cors,
+    /// An error status came with no JSON-RPC error in the body.
+    Http,
+    /// The server answered with a JSON-RPC error.
+    Server,
+    /// The reply is not MCP, or no revision is shared.
+    Protocol,
+    /// Structured output breaks the tool's schema.
+    InvalidOutput,
+    /// Credentials are missing or were refused.
+    Unauthorized,
+    /// The server was silent for too long, or the call took too long in all.
+    Timeout,
+    /// The client was closed.
+    Closed,
+    /// A limit of size or count was passed.
+    TooLarge,
+    /// An option, an argument or a callback of the caller's is at fault.
+    Config,
+    /// The model or its provider failed.
+    Model,
+    /// A fault in this library.
+    Internal,
+}
+
+impl Code {
+    /// The name in snake case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Code::Connection => "connection",
+            Code::Cors => "cors",
+            Code::Http => "http",
+            Code::Server => "server",
+            Code::Protocol => "protocol",
+            Code::InvalidOutput => "invalid_output",
+            Code::Unauthorized => "unauthorized",
+            Code::Timeout => "timeout",
+            Code::Closed => "closed",
+            Code::TooLarge => "too_large",
+            Code::Config => "config",
+            Code::Model => "model",
+            Code::Internal => "internal",
+        }
+    }
+}
+
+/// What a failure says about the request that met it, which decides whether it may be sent again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It may have run.
+    Unknown,
+    /// It never left, or the server turned it away unrun.
+    NotRun,
+    /// It was not run, because the session that it names is gone.
+    SessionGone,
+    /// The server handled it and answered with this error.
+    Answered,
+}
+
+/// A failure, with a stable [`Code`] and a message that names the cause.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    code: Code,
+    fate: Fate,
+    message: String,
+    /// The optional parts, under their JavaScript names.
+    fields: Object,
+}
+
+/// How much of a server's own text goes into a message.
+const EXCERPT_LENGTH: usize = 300;
+/// Shorter header values are not taken for secrets, as blanking them would garble messages.
+const SHORTEST_SECRET: usize = 6;
+
+impl Error {
+    /// An error with a code and a message. Its request's fate is unknown until [`Error::with_fate`] says otherwise.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self::build(code, message.into())
+    }
+
+    fn build(code: Code, message: String) -> Self {
+        Error(Box::new(Details { code, fate: Fate::Unknown, message, fields: Object::new() }))
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(Code::Config, message)
+    }
+
+    pub(crate) fn protocol(message: impl Into<String>) -> Self {
+        Self::new(Code::Protocol, message)
+    }
+
+    pub(crate) fn connection(message: impl Into<String>) -> Self {
+        Self::new(Code::Connection, message)
+    }
+
+    pub(crate) fn closed() -> Self {
+        Self::new(Code::Closed, "The client is closed.")
+    }
+
+    pub(crate) fn too_large(limit: usize) -> Self {
+        Self::new(Code::TooLarge, format!("A message is over {limit} bytes. Raise maxMessageBytes to accept it."))
+    }
+
+    /// A `config` error for something that foreign code threw.
+    pub(crate) fn thrown(what: &str, cause: Json) -> Self {
+        let reason = crate::host::platform::describe(&cause).excerpt(EXCERPT_LENGTH);
+        Self::config(format!("{what}: {reason}")).with("cause", cause)
+    }
+
+    /// A `server` error from the `error` member of a JSON-RPC response.
+    pub(crate) fn rpc(error: &Json, credentials: &Json) -> Self {
+        let said = redact(error.get("message").or(error.clone()).to_text(), credentials).excerpt(EXCERPT_LENGTH * 10);
+        let data = error.get("data").present().and_then(|data| {
+            let text = data.stringify().ok()?;
+            Json::parse(&redact(text, credentials)).ok()
+        });
+        Self::new(Code::Server, format!("The server answered with an error: {said}"))
+            .with("rpcCode", error.get("code").as_f64())
+            .with("data", data)
+            .with_fate(Fate::Answered)
+    }
+
+    /// Says what became of the request.
+    pub fn with_fate(mut self, fate: Fate) -> Self {
+        self.0.fate = fate;
+        self
+    }
+
+    pub(crate) fn with(mut self, field: &str, value: impl Into<Json>) -> Self {
+        self.0.fields.set(field, value);
+        self
+    }
+
+    pub(crate) fn with_code(mut self, code: Code) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    /// Adds a sentence to the message.
+    pub(crate) fn and(mut self, sentence: &str) -> Self {
+        let message = &mut self.0.message;
+        message.push_str(if message.ends_with(['.', '?', '!']) { " " } else { ". " });
+        message.push_str(sentence);
+        self
+    }
+
+    /// What went wrong.
+    pub fn code(&self) -> Code {
+        self.0.code
+    }
+
+    /// What became of the request.
+    pub fn fate(&self) -> Fate {
+        self.0.fate
+    }
+
+    /// The cause and, where there is one, the fix.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> Option<u16> {
+        self.field("status").as_f64().map(|status| status as u16)
+    }
+
+    /// The JSON-RPC error code.
+    pub fn rpc_code(&self) -> Option<i32> {
+        self.field("rpcCode").as_f64().map(|code| code as i32)
+    }
+
+    /// The `data` of a JSON-RPC error.
+    pub fn data(&self) -> Option<Json> {
+        self.field("data").present()
+    }
+
+    /// The result that broke its schema, for [`Code::InvalidOutput`].
+    pub fn result(&self) -> Option<crate::ToolResult> {
+        self.field("result").present().map(Into::into)
+    }
+
+    /// The history so far, when a run failed. It is valid to run again.
+    pub fn messages(&self) -> Option<Vec<Json>> {
+        self.field("messages").present().map(|messages| messages.items().collect())
+    }
+
+    /// The address where a person can log in, for [`Code::Unauthorized`].
+    pub fn authorization_url(&self) -> Option<String> {
+        self.field("authorizationUrl").into_text().map(String::from)
+    }
+
+    /// Whether a request that changes things may have run, so that sending it again is the caller's decision.
+    pub fn outcome_unknown(&self) -> bool {
+        !self.field("outcomeUnknown").is_null()
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Json {
+        self.0.fields.get(name)
+    }
+
+    /// The error as the object that JavaScript callers see.
+    pub fn to_json(&self) -> Json {
+        self.0.fields.clone().with("code", self.code().as_str()).with("message", self.message()).into()
+    }
+}
+
+/// Blanks the values of the headers in `credentials` wherever a server has echoed them.
+pub(crate) fn redact(mut text: Text, credentials: &Json) -> Text {
+    for (_, value) in credentials.entries() {
+        let value = String::from(value.to_text());
+        // The last word, to catch a token that is echoed without its `Bearer`.
+        let secret = value.rsplit(' ').next().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        let Some(secret) = secret else { continue };
+        let (mut clean, mut from) = (Text::default(), 0);
+        while let Some(position) = text.find(secret, from) {
+            clean.append(&text.slice(from, position));
+            clean.append(&"[hidden]".into());
+            from = position + secret.len();
+        }
+        clean.append(&text.slice(from, text.len()));
+        text = clean;
+    }
+    text
+}
+
+/// The start of a body, fit for a message.
+pub(crate) fn sample(body: Text, credentials: &Json) -> String {
+    redact(body, credentials).excerpt(EXCERPT_LENGTH).replace(['\r', '\n'], " ")
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.message())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.code().as_str(), self.message())
+    }
+}
+
+impl std::error::Error for Error {}

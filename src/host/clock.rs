@@ -1,0 +1,80 @@
+//! Time as timeouts count it.
+
+use super::{Lock, Runtime, Shared};
+
+/// A clock that stands still while a person or a handler is being asked.
+#[derive(Clone)]
+pub(crate) struct Clock(Shared<State>);
+
+struct State {
+    runtime: Shared<dyn Runtime>,
+    parent: Option<Clock>,
+    pauses: Lock<Pauses>,
+}
+
+#[derive(Default)]
+struct Pauses {
+    open: u32,
+    since: u64,
+    spent_ms: u64,
+}
+
+/// Holds a clock still until it is dropped.
+pub(crate) struct Pause(Clock);
+
+impl Clock {
+    pub fn new(runtime: Shared<dyn Runtime>) -> Self {
+        Clock(Shared::new(State { runtime, parent: None, pauses: Lock::default() }))
+    }
+
+    /// A clock that stops with this one, and can also be stopped alone.
+    pub fn child(&self) -> Self {
+        Clock(Shared::new(State {
+            runtime: self.0.runtime.clone(),
+            parent: Some(self.clone()),
+            pauses: Lock::default(),
+        }))
+    }
+
+    pub fn runtime(&self) -> &dyn Runtime {
+        &*self.0.runtime
+    }
+
+    fn source(&self) -> u64 {
+        self.0.parent.as_ref().map_or_else(|| self.0.runtime.now(), Clock::now)
+    }
+
+    pub fn now(&self) -> u64 {
+        let source = self.source();
+        self.0.pauses.with(|pauses| if pauses.open > 0 { pauses.since } else { source }.saturating_sub(pauses.spent_ms))
+    }
+
+    pub fn pause(&self) -> Pause {
+        let source = self.source();
+        self.0.pauses.with(|pauses| {
+            if pauses.open == 0 {
+                pauses.since = source;
+            }
+            pauses.open += 1;
+        });
+        Pause(self.clone())
+    }
+}
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        let source = self.0.source();
+        self.0.0.pauses.with(|pauses| {
+            pauses.open -= 1;
+            if pauses.open == 0 {
+                pauses.spent_ms += source.saturating_sub(pauses.since);
+            }
+        });
+    }
+}
+
+/// The wait after `failures` earlier failures: it doubles up to 30 s, and is spread so that clients don't fall in step.
+pub(crate) fn backoff(first_ms: u64, failures: u32) -> u64 {
+    let ceiling = (first_ms << failures.min(16)).min(30_000);
+    ceiling - (ceiling as f64 * super::platform::random_fraction() / 4.0) as u64
+}

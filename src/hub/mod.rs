@@ -1,0 +1,4 @@
+//! Many servers as one.
+
+/// Many servers as one.
+pub struct Hub;

@@ -1,0 +1,1 @@
+//! Randomness, hashes and signatures for OAuth.

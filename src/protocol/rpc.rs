@@ -1,0 +1,63 @@
+//! JSON-RPC envelopes.
+
+use crate::{Json, Kind, Object, Result, Text, object};
+
+pub const METHOD_NOT_FOUND: i32 = -32601;
+pub const INVALID_PARAMS: i32 = -32602;
+pub const INTERNAL_ERROR: i32 = -32603;
+pub const HEADER_MISMATCH: i32 = -32020;
+pub const MISSING_CAPABILITY: i32 = -32021;
+pub const UNSUPPORTED_VERSION: i32 = -32022;
+pub const URL_ELICITATION_REQUIRED: i32 = -32042;
+
+/// A `_meta` key or an extension name under the specification's own prefix.
+macro_rules! reserved {
+    ($name:literal) => {
+        concat!("io.modelcontextprotocol/", $name)
+    };
+}
+pub(crate) use reserved;
+
+/// A request, or a notification if there is no `id`.
+///
+/// `arguments` is JSON text that joins `params` as it stands, so that the digits that a model wrote aren't rounded.
+/// `params` must have a member for it to follow.
+pub fn encode(id: Option<u32>, method: &str, params: Json, arguments: Option<&Text>) -> Result<Text> {
+    let text = object! { "jsonrpc": "2.0", "id": id, "method": method, "params": params }.stringify()?;
+    let Some(arguments) = arguments else { return Ok(text) };
+    let mut spliced = text.slice(0, text.len() - "}}".len());
+    for piece in [&",\"arguments\":".into(), arguments, &"}}".into()] {
+        spliced.append(piece);
+    }
+    Ok(spliced)
+}
+
+/// The response to a server's request.
+pub fn encode_response(id: Json, outcome: Result<Json, (i32, &str)>) -> Result<Text> {
+    let envelope = Object::new().with("jsonrpc", "2.0").with("id", id);
+    Json::from(match outcome {
+        Ok(result) => envelope.with("result", result),
+        Err((code, message)) => envelope.with("error", object! { "code": code, "message": message }),
+    })
+    .stringify()
+}
+
+/// One of our request ids, from the member `key`. Some servers echo it as a string.
+pub fn id_in(holder: &Json, key: &str) -> Option<u32> {
+    holder.count(key)?.try_into().ok()
+}
+
+/// Whether `message` is a result or an error, rather than a request or a notification.
+pub fn is_response(message: &Json) -> bool {
+    !message.has("method") && (message.get("result").kind() != Kind::Missing || message.has("error"))
+}
+
+/// Whether `message` answers request `id`. An error with no id belongs to the exchange that carried it.
+pub fn answers(message: &Json, id: u32) -> bool {
+    is_response(message) && (id_in(message, "id") == Some(id) || (!message.has("id") && message.has("error")))
+}
+
+/// The messages of a batch, which 2025-03-26 allows, or else the message itself.
+pub fn unbatch(message: Json) -> Vec<Json> {
+    if message.kind() == Kind::Array { message.items().collect() } else { vec![message] }
+}

@@ -1,0 +1,84 @@
+//! The facade's options, as the core's.
+
+use super::callbacks::{ask, handler, listener};
+use crate::host::{BoxFuture, Handler, Shared, Validator};
+use crate::transport::{Channel, Connection, Incoming, Outgoing, Sink};
+use crate::web::fetch::Fetch;
+use crate::{Code, Error, Json, Options, Result, Server, object};
+
+/// `settings` is plain data; `callbacks` has the functions.
+pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
+    let mut options = Options::new().apply(settings)?;
+    options.http = Some(Shared::new(Fetch::new(callbacks.get("fetch"))));
+    options.header_source = handler(callbacks, "headers");
+    options.token_source = handler(callbacks, "auth");
+    options.on_elicit = handler(callbacks, "onElicit");
+    options.on_sample = handler(callbacks, "onSample");
+    options.roots = handler(callbacks, "roots");
+    options.on_log = listener(callbacks, "onLog");
+    options.on_warning = listener(callbacks, "onWarning").unwrap_or(options.on_warning);
+    options.validator = handler(callbacks, "validator").map(|check| Shared::new(JsValidator(check)) as _);
+    #[cfg(feature = "agent")]
+    let options = super::agent::extend_options(options, callbacks)?;
+    #[cfg(feature = "oauth")]
+    let options = super::oauth::extend_options(options, callbacks)?;
+    Ok(options)
+}
+
+pub(super) fn server(settings: &Json, callbacks: &Json) -> Result<Server> {
+    match (callbacks.get("transport").present(), settings.string("url")) {
+        (Some(open), _) => Ok(Server::Channel(Box::new(JsChannel(open)))),
+        (None, Some(url)) => Ok(Server::Url(url)),
+        (None, None) => Err(Error::config("Pass the server's `url`, or a `transport` object.")),
+    }
+}
+
+struct JsValidator(Handler);
+
+impl Validator for JsValidator {
+    fn check<'a>(&'a self, schema: &'a Json, value: &'a Json) -> BoxFuture<'a, Result<Option<String>>> {
+        let problem = (self.0)(object! { "schema": schema, "value": value });
+        Box::pin(futures::TryFutureExt::map_ok(problem, |problem| problem.into_text().map(|text| text.excerpt(500))))
+    }
+}
+
+/// The facade's function that starts a caller's transport and gives a [`JsConnection`].
+struct JsChannel(Json);
+
+/// An object of async functions: `send`, `next` and `close`.
+#[derive(Clone)]
+struct JsConnection(Json);
+
+fn call(function: &Json, value: Json) -> BoxFuture<'static, Result<Json>> {
+    Box::pin(futures::TryFutureExt::map_err(ask(function, "transport", value), |error| {
+        error.with_code(Code::Connection)
+    }))
+}
+
+impl Channel for JsChannel {
+    fn open(&self) -> BoxFuture<'_, Result<Connection>> {
+        let halves = |connection: Json| {
+            (Shared::new(JsConnection(connection.clone())) as _, Box::new(JsConnection(connection)) as _)
+        };
+        Box::pin(futures::TryFutureExt::map_ok(call(&self.0, Json::default()), halves))
+    }
+}
+
+impl Sink for JsConnection {
+    fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Json>> {
+        call(
+            &self.0.get("send"),
+            object! { "body": &message.body, "version": message.route.headers.get("mcp-protocol-version") },
+        )
+    }
+
+    fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(futures::FutureExt::map(call(&self.0.get("close"), Json::default()), drop))
+    }
+}
+
+impl Incoming for JsConnection {
+    fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
+        Box::pin(futures::TryFutureExt::map_ok(call(&self.0.get("next"), Json::default()), Json::present))
+    }
+}
