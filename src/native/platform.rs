@@ -10,6 +10,9 @@ pub fn runtime() -> Shared<dyn Runtime> {
 }
 
 pub fn http() -> Option<Shared<dyn Http>> {
+    #[cfg(feature = "http")]
+    return Some(Shared::new(super::http::Sockets::default()));
+    #[cfg(not(feature = "http"))]
     None
 }
 

@@ -31,3 +31,9 @@ impl Runtime for Background {
         EXECUTOR.spawn(task).detach();
     }
 }
+
+/// Starts a thread that nobody joins.
+#[cfg(any(feature = "http", feature = "stdio"))]
+pub fn start_thread(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
+}
