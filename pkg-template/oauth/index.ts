@@ -1,1 +1,2 @@
-export {};
+export type { OAuthOptions, OAuthStore } from './options.js';
+export { handleOAuthCallback } from './page-login.js';

@@ -1,38 +1,68 @@
-//! OAuth.
+//! OAuth, as a layer over HTTP. `docs/oauth.md` is its manual.
+//!
+//! `login` decides what a refused request needs: a `refresh`, a person's `consent`, or one of the `grants` that need no
+//! person. Those find the authorization server through `discovery`, and talk to it through `token`.
 
-use crate::host::{BoxFuture, Clock, HttpRequest, Shared};
-use crate::transport::remote::{Authorizer, Refusal, Remote};
-use crate::{Error, Json, Options, Result};
+mod address;
+mod challenge;
+mod consent;
+mod discovery;
+mod fetch;
+#[cfg(not(target_arch = "wasm32"))]
+mod file_store;
+mod form;
+mod grants;
+mod jwt;
+mod login;
+mod records;
+mod refresh;
+mod registration;
+mod scope;
+mod settings;
+mod store;
+mod token;
 
-/// OAuth settings.
-#[derive(Clone, Default)]
-pub struct OAuth;
+#[cfg(not(target_arch = "wasm32"))]
+pub use file_store::FileStore;
+pub(crate) use login::Login;
+pub use settings::OAuth;
+pub use store::{MemoryStore, Store, StoreLock};
 
-impl OAuth {
-    /// Takes the settings that are plain data from an object, under their JavaScript names.
-    pub fn apply(self, _settings: &Json) -> Result<Self> {
-        Ok(self)
+use crate::client::State;
+use crate::host::Shared;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::native::crypto;
+#[cfg(target_arch = "wasm32")]
+use crate::web::crypto;
+use crate::{Client, Code, Error, Options, Result};
+
+impl Client {
+    /// Revokes the OAuth tokens and forgets them. The next request that needs a login asks for one.
+    pub async fn sign_out(&self) -> Result<()> {
+        match &self.state().oauth {
+            Some(login) => login.sign_out().await.map(drop),
+            None => Ok(()),
+        }
     }
 }
 
-pub(crate) struct Login;
-
-impl Login {
-    pub fn new(_: OAuth, _: &Remote, _: &Clock, _: &Options) -> Result<Shared<Self>> {
-        Err(Error::config("OAuth is not built yet."))
-    }
-
-    pub async fn finish_pending(self: &Shared<Self>) -> Result<()> {
-        Ok(())
-    }
+/// Makes sure that the store holds a login for `url`, even if the server lets a client connect without one.
+pub async fn log_in(url: &str, options: Options) -> Result<()> {
+    let client = Client::connect_with(url, options).await?;
+    let outcome = async { login_of(client.state())?.ensure().await }.await;
+    client.close().await;
+    outcome
 }
 
-impl Authorizer for Shared<Login> {
-    fn sign<'a>(&'a self, _: &'a mut HttpRequest) -> BoxFuture<'a, Result<Option<String>>> {
-        Box::pin(async { Ok(None) })
-    }
+/// Revokes and forgets the stored tokens for `url`, without connecting to it. `false` if there were none.
+pub async fn log_out(url: &str, options: Options) -> Result<bool> {
+    login_of(&*State::new(url.into(), options)?)?.sign_out().await
+}
 
-    fn recover<'a>(&'a self, _: &'a Refusal) -> BoxFuture<'a, Result<bool>> {
-        Box::pin(async { Ok(false) })
-    }
+fn login_of(state: &State) -> Result<Shared<Login>> {
+    state.oauth.clone().ok_or_else(|| Error::config("The options hold no OAuth settings."))
+}
+
+fn unauthorized(message: impl Into<String>) -> Error {
+    Error::new(Code::Unauthorized, message)
 }

@@ -1,0 +1,3 @@
+declare module '#glue' {
+  export function signOut(handle: ClientHandle): Task;
+}

@@ -1,0 +1,100 @@
+//! Credentials on disk.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Store, StoreLock};
+use crate::host::BoxFuture;
+use crate::{Error, Result};
+
+const LOCK_POLL: Duration = Duration::from_millis(10);
+
+/// A folder with a file for each key, which on Unix only its owner can read. Processes can share it.
+pub struct FileStore(PathBuf);
+
+impl FileStore {
+    /// A store in `folder`, which is made when it is first needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        FileStore(folder.into())
+    }
+
+    /// Runs `work` on the folder and the key's file, off the caller's thread.
+    async fn with_file<T: Send + 'static>(
+        &self,
+        key: &str,
+        work: impl FnOnce(&Path, &Path) -> io::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if key.is_empty()
+            || key.starts_with('.')
+            || !key.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+        {
+            return Err(Error::config("A store's key must be a plain file name."));
+        }
+        let (folder, file) = (self.0.clone(), self.0.join(key));
+        blocking::unblock(move || work(&folder, &file)).await.map_err(|cause| self.failure(&cause))
+    }
+
+    fn failure(&self, cause: &io::Error) -> Error {
+        Error::config(format!("The credentials in {} are out of reach: {cause}.", self.0.display()))
+    }
+}
+
+fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+impl Store for FileStore {
+    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
+        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file))))
+    }
+
+    fn set<'a>(&'a self, key: &'a str, value: &'a str) -> BoxFuture<'a, Result<()>> {
+        let value = value.to_owned();
+        Box::pin(self.with_file(key, move |folder, file| {
+            create_private(folder)?;
+            // It is made for its owner alone, and keeps that mode when it is renamed.
+            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            draft.write_all(value.as_bytes())?;
+            draft.as_file().sync_all()?;
+            draft.persist(file)?;
+            Ok(())
+        }))
+    }
+
+    fn delete<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.with_file(key, |_, file| unless_missing(fs::remove_file(file)).map(drop)))
+    }
+
+    fn lock<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Box<dyn StoreLock>>>> {
+        Box::pin(async move {
+            let open = |folder: &Path, file: &Path| {
+                create_private(folder)?;
+                let mut options = File::options();
+                #[cfg(unix)]
+                std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+                options.create(true).truncate(false).write(true).open(file)
+            };
+            let file = self.with_file(&format!("{key}.lock"), open).await?;
+            // Polling, because a thread that is blocked on the lock could not be cancelled.
+            loop {
+                match file.try_lock() {
+                    Ok(()) => return Ok(Some(Box::new(file) as _)),
+                    Err(TryLockError::WouldBlock) => async_io::Timer::after(LOCK_POLL).await,
+                    Err(TryLockError::Error(cause)) => return Err(self.failure(&cause)),
+                };
+            }
+        })
+    }
+}
