@@ -2,7 +2,7 @@
 import * as glue from '#glue';
 import { reading } from '../boundary.js';
 import { McpError } from '../errors.js';
-import type { ClientOptions } from '../full-client.js';
+import { McpClient, type ClientOptions } from '../full-client.js';
 import { load, type WasmSource } from '../runtime.js';
 
 /** One server: a client's options, or an entry as another app writes it. */
@@ -16,7 +16,7 @@ export interface ServerConfig extends Omit<ClientOptions, 'transport' | 'resume'
   [field: string]: unknown;
 }
 
-type Servers = Record<string, string | URL | ServerConfig>;
+type Servers = Record<string, string | URL | ServerConfig | McpClient>;
 
 /** Servers by name, or the text or the object of a config file. */
 export type HubConfig = string | Servers | (({ mcpServers: Servers } | { servers: Servers }) & Record<string, unknown>);
@@ -30,12 +30,14 @@ export interface ConfigOptions {
   wasm?: WasmSource;
 }
 
-/** One server of a config. Unless it is disabled, it has either `options` or `error`. */
+/** One server of a config. Unless it is disabled, it has one of `options`, `client` and `error`. */
 export interface ConfigEntry {
   name: string;
   disabled: boolean;
   /** What `McpClient.connect` takes, with variables filled in. */
   options?: ClientOptions;
+  /** The client that the config holds in place of options. */
+  client?: McpClient;
   error?: McpError;
 }
 
@@ -55,6 +57,7 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 /** A `JSON.stringify` replacer that doesn't look into live objects, which may have cycles. */
 function dataOnly(key: string, value: unknown): unknown {
   if (value instanceof Headers) return Object.fromEntries(value);
+  if (value instanceof McpClient) return { transport: {} };
   if (!isObject(value)) return value;
   if (key === 'transport' && typeof value.send === 'function') return {};
   return key === 'store' && typeof value.get === 'function' ? undefined : value;
@@ -106,6 +109,7 @@ export async function readConfig(config: HubConfig, { variables, wasm }: ConfigO
       if (disabled) return { name, disabled };
       if (error) return { name, disabled, error: new McpError('config', error) };
       const written = [...path, name].reduce<unknown>((parent, key) => isObject(parent) && parent[key], config);
+      if (written instanceof McpClient) return { name, disabled, client: written };
       return { name, disabled, options: layered(codeOf(written), settings) };
     });
   });

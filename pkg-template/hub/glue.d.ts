@@ -1,5 +1,6 @@
 declare module '#glue' {
   export function readConfig(source: unknown, variables: { find(name: string): string | undefined }): Task;
+  export function lend(client: ClientHandle): ClientHandle;
   export function connectHub(members: object[], settings: object, callbacks: object): Task;
 
   export class HubHandle {

@@ -56,7 +56,8 @@ const withError = (server: ServerStatus): ServerStatus =>
   server.error ? { ...server, error: errorFrom(server.error) } : { ...server };
 
 /** An entry with its options as wasm takes them. Whatever is wrong with those fails this entry alone. */
-async function memberOf({ name, disabled, options, error }: ConfigEntry, optionsFor: (name: string) => ClientOptions) {
+async function memberOf({ name, disabled, options, client, error }: ConfigEntry, optionsFor: (name: string) => ClientOptions) {
+  if (client) return { name, client };
   if (!options) return { name, disabled, error: error?.message ?? 'It is disabled in the config.' };
   try {
     const { settings, callbacks } = await prepareFull(reading(() => layered(optionsFor(name), options)));
@@ -68,15 +69,22 @@ async function memberOf({ name, disabled, options, error }: ConfigEntry, options
 
 function isOpen(client: McpClient): boolean {
   try {
-    return Boolean(client.link());
+    return !client.link().instance.failure;
   } catch {
     return false;
   }
 }
 
+function withLentHandle(member: { name: string; client?: McpClient }): object {
+  const { name, client } = member;
+  if (!client) return member;
+  return isOpen(client) ? { name, client: glue.lend(client.link<glue.ClientHandle>().handle) } : { name, error: 'Its client is closed.' };
+}
+
 /** Many servers as one. */
 export class McpHub extends Connection {
   readonly #clients = new Map<string, McpClient>();
+  readonly #borrowed = new Map<string, McpClient>();
 
   /** Connects to every server, side by side. One that fails or is slow shows in `servers`, and joins when it is back. */
   static async connect(config: HubConfig, options?: HubOptions): Promise<McpHub> {
@@ -91,8 +99,10 @@ export class McpHub extends Connection {
     const members = await Promise.all(entries.map((entry) => memberOf(entry, (name) => layered(shared, perServer?.(name)))));
     const tell = onStatus && listener('onStatus', (server: ServerStatus) => onStatus(withError(server)), warn);
     const instance = await load(wasm);
-    const start = () => glue.connectHub(members, { ...settings, connectTimeoutMs }, { ...callbacks, onStatus: tell });
-    return new McpHub({ instance, warn, handle: await instance.run<glue.HubHandle>(start, signal) });
+    const start = () => glue.connectHub(members.map(withLentHandle), { ...settings, connectTimeoutMs }, { ...callbacks, onStatus: tell });
+    const hub = new McpHub({ instance, warn, handle: await instance.run<glue.HubHandle>(start, signal) });
+    for (const { name, client } of entries) if (client) hub.#borrowed.set(name, client);
+    return hub;
   }
 
   /** The servers of a config, without connecting to any. */
@@ -114,7 +124,7 @@ export class McpHub extends Connection {
   server(name: string): McpClient {
     expectType('name', name, 'string');
     const { instance, handle, warn } = this.link<glue.HubHandle>();
-    const known = this.#clients.get(name);
+    const known = this.#borrowed.get(name) ?? this.#clients.get(name);
     if (known && isOpen(known)) return known;
     const found = instance.enter(() => handle.server(name));
     if (found.error) throw errorFrom(found.error);
@@ -130,7 +140,7 @@ export class McpHub extends Connection {
     return this.server(name);
   }
 
-  /** Closes every server's client. */
+  /** Closes every server's client, but for those that the config lent it. */
   override async close(options?: CloseOptions): Promise<void> {
     await Promise.all([super.close(options), ...[...this.#clients.values()].map((client) => client.close(options))]);
   }

@@ -27,6 +27,8 @@ pub(super) struct Common {
 pub(super) struct Member {
     pub entry: Entry,
     pub prefix: String,
+    /// Whether its client is the caller's to close.
+    pub is_borrowed: bool,
     common: Shared<Common>,
     state: Lock<State>,
 }
@@ -50,7 +52,9 @@ struct State {
 
 impl Member {
     pub fn new(entry: Entry, common: &Shared<Common>) -> Self {
-        Member { prefix: names::prefix(&entry.name), entry, common: common.clone(), state: Lock::default() }
+        let client = common.options.borrowed.iter().find(|(name, _)| *name == entry.name).map(|(_, client)| client.clone());
+        let (prefix, is_borrowed) = (names::prefix(&entry.name), client.is_some());
+        Member { entry, prefix, is_borrowed, common: common.clone(), state: Lock::new(State { client, ..State::default() }) }
     }
 
     fn runtime(&self) -> &dyn Runtime {
@@ -167,6 +171,7 @@ impl Member {
         Box::pin(async {
             let client = match self.client() {
                 Some(client) => client,
+                None if self.is_borrowed => return Err(Error::closed()),
                 None => {
                     let (server, options) = self.dial()?;
                     let client = Client::connect_with(server, options).await?;

@@ -66,7 +66,12 @@ impl Hub {
             };
             Ok((server, entry.options(options)?))
         };
-        Self::open(config.entries(), options, Box::new(dial)).await
+        let mut entries = config.entries();
+        for (name, _) in &options.borrowed {
+            entries.retain(|entry| entry.name != *name);
+            entries.push(Entry { name: name.clone(), path: &[], is_disabled: false, settings: Ok(Json::default()) });
+        }
+        Self::open(entries, options, Box::new(dial)).await
     }
 
     pub(crate) async fn open(entries: Vec<Entry>, options: HubOptions, dial: Box<dyn Dial>) -> Result<Hub> {
@@ -213,7 +218,8 @@ impl Hub {
     pub(crate) async fn shut_down(&self, keep_sessions: bool) {
         self.0.common.closing.fire();
         let close = |client: Client| Box::pin(async move { client.state().close(keep_sessions).await });
-        let mut closing: Vec<_> = self.members().filter_map(|member| member.client()).map(close).collect();
+        let owned = self.members().filter(|member| !member.is_borrowed);
+        let mut closing: Vec<_> = owned.filter_map(|member| member.client()).map(close).collect();
         poll_fn(|context| {
             closing.retain_mut(|close| close.as_mut().poll(context).is_pending());
             if closing.is_empty() { Poll::Ready(()) } else { Poll::Pending }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Entry, ServerStatus};
 use crate::client::{millis, number_setting};
 use crate::host::{Handler, Shareable, Shared};
-use crate::{Error, Json, Options, Result, Server};
+use crate::{Client, Error, Json, Options, Result, Server};
 
 pub(super) trait Adjust: Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static {}
 impl<F: Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static> Adjust for F {}
@@ -22,13 +22,14 @@ impl<F: Fn(ServerStatus) + Shareable + 'static> Observe for F {}
 pub struct HubOptions {
     pub(super) shared: Options,
     pub(super) connect_timeout_ms: Option<u64>,
+    pub(super) borrowed: Vec<(String, Client)>,
     pub(super) adjust: Option<Shared<dyn Adjust>>,
     pub(super) on_status: Option<Shared<dyn Observe>>,
 }
 
 impl From<Options> for HubOptions {
     fn from(shared: Options) -> Self {
-        HubOptions { shared, connect_timeout_ms: None, adjust: None, on_status: None }
+        HubOptions { shared, connect_timeout_ms: None, borrowed: Vec::new(), adjust: None, on_status: None }
     }
 }
 
@@ -52,6 +53,12 @@ impl HubOptions {
     /// Adjusts one server and its options before each attempt to connect. The entry's own settings go on top.
     pub fn per_server(self, adjust: impl Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static) -> Self {
         HubOptions { adjust: Some(Shared::new(adjust)), ..self }
+    }
+
+    /// Adds a client that is connected already, in place of any entry of that name. The hub never closes it.
+    pub fn client(mut self, name: &str, client: Client) -> Self {
+        self.borrowed.push((name.into(), client));
+        self
     }
 
     /// Hears when a server becomes ready or fails.

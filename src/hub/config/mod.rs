@@ -84,7 +84,7 @@ impl Config {
     }
 }
 
-pub(crate) fn disabled() -> crate::Error {
+fn disabled() -> crate::Error {
     crate::Error::config("It is disabled in the config.")
 }
 

@@ -1,5 +1,6 @@
 //! Many servers. The facade has the config read, prepares each entry's options as a client's, and then connects.
 
+use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::listener;
@@ -45,7 +46,7 @@ fn entry_to_json(entry: Entry) -> Json {
     }
 }
 
-/// A member is an entry from [`read_config`], with the `settings` and `callbacks` of its client.
+/// A member is an entry from [`read_config`], with the `settings` and `callbacks` for a client, or else a `client`.
 fn entry_from_json(member: Json) -> Entry {
     let (name, is_disabled) = (member.string_or_empty("name"), member.flag("disabled"));
     let settings = match member.string("error") {
@@ -71,9 +72,21 @@ fn hub_options(settings: &Json, callbacks: &Json) -> Result<HubOptions> {
 
 #[wasm_bindgen(js_name = connectHub)]
 pub fn connect_hub(members: JsValue, settings: JsValue, callbacks: JsValue) -> TaskId {
-    let entries = Json::from(members).items().map(entry_from_json).collect();
-    let options = hub_options(&settings.into(), &callbacks.into());
+    let members = Json::from(members);
+    let entries = members.items().map(entry_from_json).collect();
+    let mut options = hub_options(&settings.into(), &callbacks.into());
+    for member in members.items().filter(|member| member.has("client")) {
+        if let Ok(ClientHandle(client)) = ClientHandle::try_from_js_value(member.get("client").into()) {
+            options = options.map(|options| options.client(&member.string_or_empty("name"), client));
+        }
+    }
     start(Box::pin(async move { Ok(JsValue::from(HubHandle(Hub::open(entries, options?, Box::new(dial)).await?)).into()) }))
+}
+
+/// Another handle on a client, for a hub to keep.
+#[wasm_bindgen]
+pub fn lend(client: &ClientHandle) -> ClientHandle {
+    ClientHandle(client.0.clone())
 }
 
 fn client_handle(client: Client) -> Json {
