@@ -83,7 +83,11 @@ function codeOf(entry: unknown): ClientOptions {
     ...(isObject(transport) && { transport }),
     ...(typeof headers === 'function' && { headers }),
     ...(typeof auth === 'function' && { auth }),
-    ...(isObject(auth) && { auth: Object.fromEntries(Object.entries(auth).filter(([key]) => !key.startsWith('CLIENT_'))) }),
+    ...(isObject(auth) && {
+      auth: Object.fromEntries(
+        Object.entries(auth).filter(([key, value]) => typeof value !== 'string' && key !== 'scopes'),
+      ),
+    }),
   } as ClientOptions;
 }
 
@@ -110,7 +114,7 @@ export async function readConfig(config: HubConfig, { variables, wasm }: ConfigO
       if (error) return { name, disabled, error: new McpError('config', error) };
       const written = [...path, name].reduce<unknown>((parent, key) => isObject(parent) && parent[key], config);
       if (written instanceof McpClient) return { name, disabled, client: written };
-      return { name, disabled, options: layered(codeOf(written), settings) };
+      return { name, disabled, options: layered(settings, codeOf(written)) };
     });
   });
 }

@@ -56,7 +56,10 @@ const withError = (server: ServerStatus): ServerStatus =>
   server.error ? { ...server, error: errorFrom(server.error) } : { ...server };
 
 /** An entry with its options as wasm takes them. Whatever is wrong with those fails this entry alone. */
-async function memberOf({ name, disabled, options, client, error }: ConfigEntry, optionsFor: (name: string) => ClientOptions) {
+async function memberOf(
+  { name, disabled, options, client, error }: ConfigEntry,
+  optionsFor: (name: string) => ClientOptions,
+) {
   if (client) return { name, client };
   if (!options) return { name, disabled, error: error?.message ?? 'It is disabled in the config.' };
   try {
@@ -78,7 +81,9 @@ function isOpen(client: McpClient): boolean {
 function withLentHandle(member: { name: string; client?: McpClient }): object {
   const { name, client } = member;
   if (!client) return member;
-  return isOpen(client) ? { name, client: glue.lend(client.link<glue.ClientHandle>().handle) } : { name, error: 'Its client is closed.' };
+  return isOpen(client)
+    ? { name, client: glue.lend(client.link<glue.ClientHandle>().handle) }
+    : { name, error: 'Its client is closed.' };
 }
 
 /** Many servers as one. */
@@ -88,18 +93,24 @@ export class McpHub extends Connection {
 
   /** Connects to every server, side by side. One that fails or is slow shows in `servers`, and joins when it is back. */
   static async connect(config: HubConfig, options?: HubOptions): Promise<McpHub> {
-    const { signal, variables, perServer, onStatus, resume, connectTimeoutMs, ...rest } = reading(() => ({ ...options }));
+    const { signal, variables, perServer, onStatus, resume, connectTimeoutMs, ...rest } = reading(() => ({
+      ...options,
+    }));
     const shared = rest as ClientOptions;
     if (perServer != null) expectType('perServer', perServer, 'function');
     if (onStatus != null) expectType('onStatus', onStatus, 'function');
     for (const key of ['url', 'transport'] as const)
-      if (shared[key] != null) throw new McpError('config', `\`${key}\` belongs in a server's entry, not in the hub's options.`);
+      if (shared[key] != null)
+        throw new McpError('config', `\`${key}\` belongs in a server's entry, not in the hub's options.`);
     const { settings, callbacks, warn, wasm } = await prepareFull({ ...shared, resume });
     const entries = await readConfig(config, { variables, wasm });
-    const members = await Promise.all(entries.map((entry) => memberOf(entry, (name) => layered(shared, perServer?.(name)))));
+    const members = await Promise.all(
+      entries.map((entry) => memberOf(entry, (name) => layered(shared, perServer?.(name)))),
+    );
     const tell = onStatus && listener('onStatus', (server: ServerStatus) => onStatus(withError(server)), warn);
     const instance = await load(wasm);
-    const start = () => glue.connectHub(members.map(withLentHandle), { ...settings, connectTimeoutMs }, { ...callbacks, onStatus: tell });
+    const start = () =>
+      glue.connectHub(members.map(withLentHandle), { ...settings, connectTimeoutMs }, { ...callbacks, onStatus: tell });
     const hub = new McpHub({ instance, warn, handle: await instance.run<glue.HubHandle>(start, signal) });
     for (const { name, client } of entries) if (client) hub.#borrowed.set(name, client);
     return hub;
@@ -107,7 +118,10 @@ export class McpHub extends Connection {
 
   /** The servers of a config, without connecting to any. */
   static async readConfig(config: HubConfig, options?: ConfigOptions): Promise<ConfigEntry[]> {
-    return readConfig(config, reading(() => ({ ...options })));
+    return readConfig(
+      config,
+      reading(() => ({ ...options })),
+    );
   }
 
   /** How each server is doing, in the config's order. */

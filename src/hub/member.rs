@@ -4,9 +4,11 @@ use super::options::{HubOptions, label, uses_oauth};
 use super::{Entry, ServerStatus, Status, names};
 use crate::client::List;
 use crate::host::{BoxFuture, Lock, Runtime, Shareable, Shared, Signal, backoff, unless};
-use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS, JOB_LEASE_MS};
+use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS};
 use crate::{CallOptions, Client, Code, Error, Fate, Json, Options, Result, Server, Text};
 
+/// How long a job may go without a sign of life before another takes over.
+const JOB_LEASE_MS: u64 = 3_000;
 const FIRST_RETRY_MS: u64 = 250;
 /// How often a job is looked at by those who didn't start it. Requests of a Worker must not wake each other.
 const POLL_MS: u64 = 20;
@@ -52,9 +54,16 @@ struct State {
 
 impl Member {
     pub fn new(entry: Entry, common: &Shared<Common>) -> Self {
-        let client = common.options.borrowed.iter().find(|(name, _)| *name == entry.name).map(|(_, client)| client.clone());
+        let client =
+            common.options.borrowed.iter().find(|(name, _)| *name == entry.name).map(|(_, client)| client.clone());
         let (prefix, is_borrowed) = (names::prefix(&entry.name), client.is_some());
-        Member { entry, prefix, is_borrowed, common: common.clone(), state: Lock::new(State { client, ..State::default() }) }
+        Member {
+            entry,
+            prefix,
+            is_borrowed,
+            common: common.clone(),
+            state: Lock::new(State { client, ..State::default() }),
+        }
     }
 
     fn runtime(&self) -> &dyn Runtime {
@@ -131,7 +140,10 @@ impl Member {
     pub fn deadline(&self) -> u64 {
         let usual_ms = if self.setting("command").is_null() { CONNECT_TIMEOUT_MS } else { COMMAND_CONNECT_TIMEOUT_MS };
         let own_ms = self.setting("connectTimeoutMs").as_f64().map(|ms| ms as u64);
-        self.state.get().started_at.saturating_add(own_ms.or(self.common.options.connect_timeout_ms).unwrap_or(usual_ms))
+        self.state
+            .get()
+            .started_at
+            .saturating_add(own_ms.or(self.common.options.connect_timeout_ms).unwrap_or(usual_ms))
     }
 
     /// Starts a job unless one is running, and gives the signal of its progress. A failed server first gets a rest,
@@ -141,7 +153,8 @@ impl Member {
         let is_usable = self.entry.settings.is_ok() && !self.common.closing.has_fired();
         let job = self.state.with(|state| {
             (is_usable && state.leased_until <= now && (is_by_name || state.retry_at <= now)).then(|| {
-                (state.job, state.started_at, state.leased_until) = (state.job.wrapping_add(1), now, now + JOB_LEASE_MS);
+                (state.job, state.started_at, state.leased_until) =
+                    (state.job.wrapping_add(1), now, now + JOB_LEASE_MS);
                 state.job
             })
         })?;
@@ -229,7 +242,9 @@ impl Member {
             let own_name = tool.text("name").filter(|name| self.allows(&String::from(name.clone())))?;
             let mut name = prefix.clone();
             name.append(&own_name);
-            Some(Json::from(crate::Object::from(&tool).with("name", name).with("server", &server).with("originalName", own_name)))
+            Some(Json::from(
+                crate::Object::from(&tool).with("name", name).with("server", &server).with("originalName", own_name),
+            ))
         });
         qualified.collect()
     }

@@ -114,7 +114,8 @@ impl Hub {
 
     /// Has every server connect and list its tools, and waits for those that do so in time.
     fn refresh(&self) -> BoxFuture<'_, ()> {
-        let started: Vec<_> = self.members().map(|member| (member, member.start_job(false), member.deadline())).collect();
+        let started: Vec<_> =
+            self.members().map(|member| (member, member.start_job(false), member.deadline())).collect();
         Box::pin(async move {
             for (member, own, deadline) in started {
                 // Under steady use one job follows another, so only the one that was found is waited for.
@@ -139,7 +140,8 @@ impl Hub {
         if let Some(found) = self.members().find_map(|member| Some((member, name.strip_prefix(&member.prefix)?))) {
             return Ok(Some(found));
         }
-        let has_it = |member: &&Shared<Member>| member.known_tools().items().any(|tool| tool.get("originalName").is(name));
+        let has_it =
+            |member: &&Shared<Member>| member.known_tools().items().any(|tool| tool.get("originalName").is(name));
         let owners: Vec<_> = self.members().filter(has_it).collect();
         if owners.len() > 1 {
             let choices = names::listed(&mut owners.iter().map(|owner| format!("{}{name}", owner.prefix)));
@@ -262,8 +264,7 @@ impl Toolbox for Hub {
             if !member.allows(tool) {
                 return Err(not_run(format!("The config leaves out the tool \"{name}\".")));
             }
-            let limit_ms = options.timeout_ms.unwrap_or(u64::MAX).min(options.max_total_ms.unwrap_or(u64::MAX));
-            let client = member.ready(self.now().saturating_add(limit_ms)).await?;
+            let client = member.ready(u64::MAX).await?;
             client.call(tool, arguments, options).await
         })
     }

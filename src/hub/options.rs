@@ -51,7 +51,10 @@ impl HubOptions {
     }
 
     /// Adjusts one server and its options before each attempt to connect. The entry's own settings go on top.
-    pub fn per_server(self, adjust: impl Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static) -> Self {
+    pub fn per_server(
+        self,
+        adjust: impl Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static,
+    ) -> Self {
         HubOptions { adjust: Some(Shared::new(adjust)), ..self }
     }
 

@@ -147,14 +147,22 @@ impl Reader<'_> {
         {
             return self.copy("auth", "auth", Kind::String);
         }
-        let mut auth = Object::from(&own);
-        let source = own.or(theirs);
+        let source = own.clone().or(theirs);
+        let mut auth = Object::new();
+        for (key, value) in own.entries() {
+            auth.set_member(&key, if value.kind() == Kind::String { self.text(&value, "auth")? } else { value });
+        }
         for (key, cursors) in [("clientId", "CLIENT_ID"), ("clientSecret", "CLIENT_SECRET")] {
             let value = source.get(key).or(source.get(cursors)).present();
             auth.set(key, value.map(|value| self.text(&value, key)).transpose()?);
             auth.remove(cursors);
         }
-        self.settings.set("auth", auth.with("scopes", source.get("scopes")));
+        if let Some(scopes) = setting(&source, "scopes", Kind::Array, "an array")? {
+            let scopes: Vec<String> = scopes.items().map(|scope| scope.to_text().into()).collect();
+            auth.set("scope", scopes.join(" "));
+            auth.remove("scopes");
+        }
+        self.settings.set("auth", auth);
         Ok(())
     }
 
@@ -176,7 +184,9 @@ impl Reader<'_> {
         };
         let Some(value) = setting(self.entry, key, kind, expected)? else { return Ok(()) };
         let filled = match kind {
-            Kind::Array if CAN_RUN_COMMANDS => value.items().map(|item| self.text(&item, key)).collect::<Result<_>>()?,
+            Kind::Array if CAN_RUN_COMMANDS => {
+                value.items().map(|item| self.text(&item, key)).collect::<Result<_>>()?
+            }
             Kind::Object => {
                 let mut filled = Object::new();
                 for (name, member) in value.without_nulls().entries() {

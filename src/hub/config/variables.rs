@@ -83,7 +83,8 @@ fn braced(text: &str) -> Option<(&str, &str)> {
 fn bare(text: &str) -> Option<(&str, &str)> {
     let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
     let is_name = |name: &str| {
-        name.starts_with(|first: char| first.is_ascii_uppercase()) && !name.bytes().any(|byte| byte.is_ascii_lowercase())
+        name.starts_with(|first: char| first.is_ascii_uppercase())
+            && !name.bytes().any(|byte| byte.is_ascii_lowercase())
     };
     text.split_at_checked(length).filter(|(name, _)| is_name(name))
 }

@@ -80,7 +80,9 @@ pub fn connect_hub(members: JsValue, settings: JsValue, callbacks: JsValue) -> T
             options = options.map(|options| options.client(&member.string_or_empty("name"), client));
         }
     }
-    start(Box::pin(async move { Ok(JsValue::from(HubHandle(Hub::open(entries, options?, Box::new(dial)).await?)).into()) }))
+    start(Box::pin(
+        async move { Ok(JsValue::from(HubHandle(Hub::open(entries, options?, Box::new(dial)).await?)).into()) },
+    ))
 }
 
 /// Another handle on a client, for a hub to keep.
