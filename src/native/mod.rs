@@ -11,5 +11,6 @@ mod stdio;
 #[cfg(feature = "validate")]
 mod validator;
 
+pub use runtime::Background;
 #[cfg(feature = "stdio")]
 pub use stdio::Command;

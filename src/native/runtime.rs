@@ -7,7 +7,7 @@ use async_executor::Executor;
 
 use crate::host::{BoxFuture, Runtime};
 
-/// Runs background tasks on one thread, which starts with the first of them.
+/// The default [`Runtime`]. It runs background tasks on one thread, which starts with the first of them.
 pub struct Background;
 
 static EXECUTOR: Executor<'static> = Executor::new();

@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex};
 use async_executor::{Executor, Task};
 use futures::channel::oneshot;
 use mcp_wasm_client::native::Command;
-use mcp_wasm_client::{CallOptions, Change, Client, Code, Error, Json, Options, Result, Server, Watch, object};
+use mcp_wasm_client::{CallOptions, Change, Client, Code, Error, Json, OAuth, Options, Result, Server, Watch, object};
 
 type Table<T> = LazyLock<Mutex<HashMap<u64, T>>>;
 
@@ -87,6 +87,7 @@ async fn perform(id: u64, order: &Json) -> Result<Json> {
         "callTool" => client.call_tool_with(&name, params, call).await.map(Json::from),
         "request" => client.request(&name, params).await,
         "notify" => client.notify(&name, params).await.map(|()| Json::default()),
+        "signOut" => client.sign_out().await.map(|()| Json::default()),
         "subscribe" => follow(id, &client, &params).await,
         "close" => {
             if params.flag("keepSession") {
@@ -150,6 +151,7 @@ fn options(owner: u64, settings: &Json, callbacks: &Json) -> Result<Options> {
             "roots" => options.roots(move || ask(owner, "roots", Json::default())),
             "headers" => options.headers_from(move || ask(owner, "headers", Json::default())),
             "auth" => options.token_from(move |rejected| ask_text(owner, "auth", object! { "rejected": rejected })),
+            "login" => options.oauth(OAuth::new().login(move |address| ask_text(owner, "login", address.into()))),
             "onLog" => options.on_log("info", move |message| tell(owner, "onLog", message)),
             "onWarning" | "onStderr" => options,
             _ => return Err(Error::new(Code::Config, format!("The bridge can't carry `{callback}`."))),

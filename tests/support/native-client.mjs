@@ -179,6 +179,7 @@ export class McpClient {
   callTool = (name, args, options) => this.#call({ op: 'callTool', name }, args, options);
   request = (name, params, options) => this.#call({ op: 'request', name }, params, options);
   notify = (name, params, options) => this.#call({ op: 'notify', name }, params, options);
+  signOut = () => this.#call({ op: 'signOut' });
   readResource = (uri, options) => this.request('resources/read', { uri }, options);
   getPrompt = (name, args, options) => this.request('prompts/get', { name, arguments: args ?? {} }, options);
   complete = (params, options) => this.request('completion/complete', params, options);

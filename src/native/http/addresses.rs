@@ -145,3 +145,53 @@ fn is_public(address: IpAddr) -> bool {
         },
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PUBLIC: &str = "93.184.215.14";
+
+    /// A guard whose name server is `table`. Nothing here opens a socket.
+    fn guard(named_by: Option<&str>, table: impl Fn(&str) -> &'static str + Send + Sync + 'static) -> Guarded {
+        let look_up = move |host: &str| Ok(table(host).split(' ').map(|address| address.parse().unwrap()).collect());
+        let addresses = Addresses { look_up: Box::new(look_up), answer_life: Duration::ZERO, known: Lock::default() };
+        Guarded::new(Shared::new(addresses), named_by.map(|url| Url::parse(url).unwrap()))
+    }
+
+    fn passes(named_by: Option<&str>, server: &'static str, target: &'static str) -> bool {
+        let guard = guard(named_by, move |host| if host == "server.test" { server } else { target });
+        assert_eq!(guard.check_for_proxy("login.test").is_ok(), guard.allowed("login.test").is_ok());
+        guard.allowed("login.test").is_ok()
+    }
+
+    #[test]
+    fn a_public_server_can_name_only_public_addresses() {
+        let private = "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 :: ::1 fd00::1 \
+                       fe80::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::";
+        for target in private.split(' ').chain(["93.184.215.14 10.0.0.1"]) {
+            assert!(!passes(Some("https://server.test"), PUBLIC, target), "{target}");
+        }
+        for target in [PUBLIC, "172.32.0.1", "100.128.0.1", "2606:2800::1", "64:ff9b::5db8:d70e"] {
+            assert!(passes(Some("https://server.test"), PUBLIC, target), "{target}");
+        }
+    }
+
+    #[test]
+    fn the_caller_and_private_servers_can_name_any_address() {
+        assert!(passes(None, PUBLIC, "10.0.0.2"));
+        assert!(passes(Some("https://server.test"), "10.0.0.1", "10.0.0.2"));
+        assert!(passes(Some("http://[::1]:3000"), PUBLIC, "127.0.0.1"));
+    }
+
+    #[test]
+    fn a_server_gains_no_trust_by_rebinding_its_name() {
+        let answer = Shared::new(Lock::new(PUBLIC));
+        let current = answer.clone();
+        let guard = guard(Some("https://server.test"), move |_| current.get());
+        assert!(guard.unguarded().allowed("server.test").is_ok());
+        answer.set("10.0.0.1");
+        assert!(guard.allowed("login.test").is_err());
+        assert!(guard.allowed("server.test").is_err());
+    }
+}

@@ -150,3 +150,86 @@ impl Envelope {
         rpc::id_in(&message, "id").filter(|_| rpc::is_response(&message))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::object;
+
+    const LIMIT: usize = 300;
+
+    fn for_each_case(check: impl Fn(&mut Rng)) {
+        let cases = std::env::var("FUZZ_CASES").map_or(500, |cases| cases.parse().unwrap());
+        (0..cases).for_each(|seed| check(&mut Rng::with_seed(seed)));
+    }
+
+    /// What comes out of `bytes` when they arrive in pieces of random sizes.
+    fn read(mut bytes: &[u8], random: &mut Rng) -> Vec<String> {
+        let (mut lines, mut seen, most) = (Lines::new(LIMIT), Vec::new(), 1 << random.usize(..12));
+        while !bytes.is_empty() {
+            let (taken, line) = lines.feed(&bytes[..random.usize(1..=most).min(bytes.len())]);
+            assert!(lines.partial.len() <= LIMIT + 1);
+            seen.extend(line);
+            bytes = &bytes[taken..];
+        }
+        let describe = |line| match line {
+            Line::Message(message) => message.to_string(),
+            Line::BadAnswer { id, error } => format!("{} for {id}", error.code().as_str()),
+            Line::Oversized => "oversized".into(),
+            Line::Noise(_) => "noise".into(),
+        };
+        seen.into_iter().chain(lines.finish()).map(describe).collect()
+    }
+
+    /// A line, and what it should be read as.
+    fn random_line(random: &mut Rng) -> (String, Option<String>) {
+        const PIECES: [&str; 12] = ["\"", "\\", "{", "}", "[", "]", "\n", "é", "🦀", "\u{2028}", "\"id\":9,", " "];
+        let text: String = (0..random.usize(..130)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+        let (id, payload) = (random.u32(..), object! { "id": 7, "text": &text });
+        let (message, is_answer) = match random.u8(..7) {
+            0 => return (" ".repeat(random.usize(..3)), None),
+            1 => return (format!("{{\"level\":30,\"error\":\"{id}\"}}"), Some("noise".into())),
+            2 => {
+                let deep = format!("{{\"result\":{}{},\"id\":{id}}}", "[".repeat(130), "]".repeat(130));
+                return (deep, Some(format!("protocol for {id}")));
+            }
+            3 => (object! { "jsonrpc": "2.0", "id": id, "method": "ping", "params": payload }, false),
+            4 => (object! { "jsonrpc": "2.0", "id": id.to_string(), "error": payload }, true),
+            5 => (object! { "note": &text, "result": [payload], "jsonrpc": "2.0", "id": id }, true),
+            _ => (object! { "jsonrpc": "2.0", "id": id, "result": payload }, true),
+        };
+        let line = format!("{}{message}", if random.u8(..8) == 0 { "\u{feff}" } else { "" });
+        let expected = match line.len() {
+            ..=LIMIT => message.to_string(),
+            _ if is_answer => format!("too_large for {id}"),
+            _ => "oversized".into(),
+        };
+        (line, Some(expected))
+    }
+
+    #[test]
+    fn s1_each_line_is_read_as_what_it_is_however_it_is_split() {
+        for_each_case(|random| {
+            let (lines, expected): (Vec<_>, Vec<_>) = (0..random.usize(..12)).map(|_| random_line(random)).unzip();
+            let stream = lines.join(if random.bool() { "\n" } else { "\r\n" });
+            let expected: Vec<_> = expected.into_iter().flatten().collect();
+            assert_eq!(read(stream.as_bytes(), random), expected, "{stream}");
+        });
+    }
+
+    #[test]
+    fn damage_to_one_line_never_reaches_the_next() {
+        const NEXT: &str = r#"{"jsonrpc":"2.0","id":1,"result":{}}"#;
+        for_each_case(|random| {
+            let mut bytes = random_line(random).0.into_bytes();
+            bytes.truncate(random.usize(..400));
+            bytes.iter_mut().for_each(|byte| *byte = if random.u8(..30) == 0 { random.u8(..) } else { *byte });
+            bytes.extend(format!("\n{NEXT}\n").bytes());
+            let seen = read(&bytes, random);
+            assert_eq!(seen.last().unwrap(), NEXT);
+            assert_eq!(read(&bytes, random), seen);
+        });
+    }
+}

@@ -24,7 +24,7 @@ use super::runtime::Background;
 use crate::host::{BoxFuture, Listener, Lock, Runtime, Shared, backoff};
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::transport::{Channel, Connection, Incoming, Outgoing, Sink, TransportKind};
-use crate::{Error, Fate, Json, Options, Result, Text};
+use crate::{Error, Fate, Json, Options, Result};
 
 /// A server that lives this long is no longer held to be crashing.
 const HEALTHY_LIFE: Duration = Duration::from_secs(10);
@@ -209,9 +209,9 @@ impl Incoming for Output {
                     Line::Message(message) => return Ok(Some(message)),
                     Line::BadAnswer { id, error } => return Err(error.with("requestId", id)),
                     Line::Oversized => self.skip(|_| "over maxMessageBytes".into()),
-                    Line::Noise(line) => self.skip(|process| {
-                        format!("not JSON-RPC: {}", Text::from(process.quote(line.as_bytes())).excerpt(200))
-                    }),
+                    Line::Noise(line) => {
+                        self.skip(|process| format!("not JSON-RPC: {}", process.quote(line.as_bytes()).excerpt(200)))
+                    }
                 }
             }
         })

@@ -11,7 +11,7 @@ use super::system::{Group, Pipe, pipe};
 use crate::error::redact;
 use crate::host::{Lock, Runtime, Shared, Signal, unless};
 use crate::native::runtime::{Background, start_thread};
-use crate::{Error, Json, Result};
+use crate::{Error, Json, Result, Text};
 
 /// How long a server has to exit once its input is closed.
 const END_OF_INPUT_GRACE: Duration = Duration::from_secs(1);
@@ -20,9 +20,10 @@ const TERMINATION_GRACE: Duration = Duration::from_secs(2);
 /// The same for what a server that has exited left running.
 const LEFTOVER_GRACE: Duration = Duration::from_millis(300);
 /// How long an error waits for the exit status and the last of the log.
-const LAST_WORDS_MS: u64 = 500;
+const LAST_WORDS: Duration = Duration::from_millis(1_500);
 /// How much of the log goes into an error.
-const TAIL_BYTES: usize = 2_000;
+const TAIL_LINES: usize = 20;
+const TAIL_LINE_BYTES: usize = 300;
 /// A longer line of the log is passed on in pieces.
 const LOG_LINE_BYTES: u64 = 64 << 10;
 
@@ -33,7 +34,7 @@ pub struct Process {
     /// Fires when the server and its whole group have ended.
     pub gone: Signal,
     exit: Lock<Option<(Instant, Option<ExitStatus>)>>,
-    tail: Lock<VecDeque<u8>>,
+    tail: Lock<VecDeque<String>>,
     events: Sender<Event>,
 }
 
@@ -101,9 +102,9 @@ impl Process {
     }
 
     /// The server's own words, fit for a message or a terminal.
-    pub fn quote(&self, words: &[u8]) -> String {
+    pub fn quote(&self, words: &[u8]) -> Text {
         let words = String::from_utf8_lossy(words);
-        redact(words.trim_end().into(), &self.secrets).replace(char::is_control, " ")
+        redact(words.trim_end().into(), &self.secrets).replace(char::is_control, " ").into()
     }
 
     fn drain(&self, stderr: ChildStderr, listener: Option<StderrListener>) {
@@ -112,9 +113,8 @@ impl Process {
             let line = self.quote(&raw);
             raw.clear();
             self.tail.with(|tail| {
-                tail.extend(line.as_bytes());
-                tail.push_back(b'\n');
-                tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+                tail.push_back(line.excerpt(TAIL_LINE_BYTES));
+                tail.drain(..tail.len().saturating_sub(TAIL_LINES));
             });
             listener.iter().for_each(|listener| listener(&line));
         }
@@ -123,14 +123,14 @@ impl Process {
 
     /// The error for a pipe that has closed: how the server exited, and what it last logged.
     pub async fn failure(&self, pipe_name: &str) -> Error {
-        unless(Background.sleep(LAST_WORDS_MS), self.gone.fired()).await;
+        unless(Background.sleep(LAST_WORDS.as_millis() as u64), self.gone.fired()).await;
         let what = match self.exit.get() {
             Some((_, Some(status))) => format!("exited ({status})"),
             Some((_, None)) => "exited".into(),
             None => format!("closed its standard {pipe_name}"),
         };
         let error = Error::connection(format!("The server {} {what}.", self.name));
-        match String::from_utf8_lossy(&Vec::from(self.tail.get())).trim() {
+        match Vec::from(self.tail.get()).join("\n").trim() {
             "" => error,
             tail => error.and(&format!("Its standard error ended with:\n{tail}")),
         }
@@ -154,7 +154,7 @@ impl Supervisor {
             self.wait_for(&[Event::Exited, Event::LogClosed], grace);
         }
         drop(group);
-        self.wait_for(&[Event::Exited, Event::LogClosed], LEFTOVER_GRACE);
+        self.wait_for(&[Event::Exited, Event::LogClosed], LAST_WORDS);
     }
 
     fn wait_for(&mut self, wanted: &[Event], limit: Duration) -> bool {
