@@ -61,10 +61,11 @@ function mcp(search: string, body: string): Reply {
   };
 
   if (method === 'tools/list') return large(method, () => listed(new URLSearchParams(search)));
+  const unknown = () => json({ jsonrpc: '2.0', id, error: { code: -32601, message: 'Method not found' } });
   if (method !== 'tools/call') {
     const [capabilities, serverInfo] = [{ tools: {} }, { name: 'canned', version: '1' }];
     if (method === 'initialize') return small({ protocolVersion: '2025-11-25', capabilities, serverInfo });
-    if (!isModern) return json({ jsonrpc: '2.0', id, error: { code: -32601, message: 'Method not found' } });
+    if (method !== 'server/discover' || !isModern) return unknown();
     const _meta = { 'io.modelcontextprotocol/serverInfo': serverInfo };
     return small({ supportedVersions: ['2026-07-28'], capabilities, ttlMs: 0, cacheScope: 'private', _meta });
   }
