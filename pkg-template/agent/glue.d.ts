@@ -1,0 +1,8 @@
+declare module '#glue' {
+  export class Abort {
+    fire(): void;
+    free(): void;
+  }
+
+  export function convert(request: object): { value?: unknown; error?: Record<string, unknown> };
+}

@@ -1,0 +1,180 @@
+//! The hosted APIs. Each has a file that writes its requests and reads its events; the rest is shared.
+
+mod anthropic;
+mod chat;
+mod draft;
+mod exchange;
+mod gemini;
+mod request;
+mod responses;
+
+use std::time::Duration;
+
+use draft::Draft;
+use request::{Context, Said};
+
+use super::{Model, ModelRequest, Turn};
+use crate::client::millis;
+use crate::host::{BoxFuture, Http, Shared};
+use crate::{Json, Object, Result, Text, object};
+
+/// A wire format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Api {
+    /// Anthropic Messages.
+    Anthropic,
+    /// OpenAI Responses.
+    Responses,
+    /// Chat Completions, at OpenAI or any compatible server.
+    Chat,
+    /// Gemini's `streamGenerateContent`.
+    Gemini,
+}
+
+/// What differs between the APIs.
+struct Wire {
+    name: &'static str,
+    /// The request's `tools`, from an array of `{ name, description, inputSchema }`.
+    tools: fn(&Json) -> Json,
+    user: fn(&Json) -> Json,
+    assistant: fn(&Said) -> Vec<Json>,
+    /// The messages for the results of one turn.
+    results: fn(&[Json], &Context) -> Vec<Json>,
+    body: fn(Vec<Json>, &ModelRequest, &Context) -> Json,
+    /// Takes one event, parsed and as text.
+    read: fn(&mut Draft, &Json, &Text) -> Result<()>,
+    finish: fn(&mut Draft),
+}
+
+impl Api {
+    /// The API called `anthropic`, `responses`, `chat` or `gemini`.
+    pub fn named(name: &str) -> Option<Api> {
+        [Api::Anthropic, Api::Responses, Api::Chat, Api::Gemini].into_iter().find(|api| api.as_str() == name)
+    }
+
+    /// The name in lower case.
+    pub fn as_str(self) -> &'static str {
+        self.wire().name
+    }
+
+    fn wire(self) -> &'static Wire {
+        match self {
+            Api::Anthropic => &anthropic::WIRE,
+            Api::Responses => &responses::WIRE,
+            Api::Chat => &chat::WIRE,
+            Api::Gemini => &gemini::WIRE,
+        }
+    }
+
+    pub(super) fn tools(self, shown: &Json) -> Json {
+        (self.wire().tools)(shown)
+    }
+
+    pub(super) fn results(self, messages: &[Json]) -> Vec<Json> {
+        (self.wire().results)(messages, &Context::default())
+    }
+}
+
+/// A model behind an HTTP API. Its settings are checked when it is first asked.
+#[derive(Clone)]
+#[must_use]
+pub struct Provider {
+    /// Under their JavaScript names, with the further request fields in `fields`.
+    pub(crate) settings: Json,
+    pub(crate) http: Option<Shared<dyn Http>>,
+}
+
+fn provider(api: &str, model: &str) -> Provider {
+    Provider { settings: object! { "api": api, "model": model }, http: None }
+}
+
+/// A model behind Anthropic's Messages API.
+pub fn anthropic(model: &str) -> Provider {
+    provider("anthropic", model)
+}
+
+/// A model at OpenAI, through Responses; or with another [`Provider::base_url`], through Chat Completions.
+pub fn openai(model: &str) -> Provider {
+    provider("openai", model)
+}
+
+/// A model behind Google's Gemini API.
+pub fn gemini(model: &str) -> Provider {
+    provider("gemini", model)
+}
+
+impl Provider {
+    fn with(self, key: &str, value: impl Into<Json>) -> Self {
+        Provider { settings: self.settings.with(key, value), ..self }
+    }
+
+    fn with_member(self, key: &str, name: &str, value: Json) -> Self {
+        let members = Object::from(&self.settings.get(key)).with(name, value);
+        self.with(key, members)
+    }
+
+    /// The key. It is never read from the environment.
+    pub fn api_key(self, key: &str) -> Self {
+        self.with("apiKey", key)
+    }
+
+    /// Another server, such as `http://localhost:11434/v1`.
+    pub fn base_url(self, url: &str) -> Self {
+        self.with("baseUrl", url)
+    }
+
+    /// Overrides the choice of API.
+    pub fn api(self, api: Api) -> Self {
+        self.with("api", api.as_str())
+    }
+
+    /// Adds a header to each request.
+    pub fn header(self, name: &str, value: &str) -> Self {
+        self.with_member("headers", name, value.into())
+    }
+
+    /// Adds a field to each request, under the API's own name. [`Json::null`] removes one of ours.
+    pub fn field(self, name: &str, value: impl Into<Json>) -> Self {
+        self.with_member("fields", name, value.into())
+    }
+
+    /// The most output in one turn.
+    pub fn max_tokens(self, tokens: u64) -> Self {
+        self.with("maxTokens", tokens)
+    }
+
+    /// With `false`, a line of text stands in for each image.
+    pub fn images(self, accepts_images: bool) -> Self {
+        self.with("images", accepts_images)
+    }
+
+    /// The longest silence.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        self.with("timeoutMs", millis(timeout))
+    }
+
+    /// How often a failed request is sent again.
+    pub fn max_retries(self, retries: u32) -> Self {
+        self.with("maxRetries", retries)
+    }
+
+    /// Sends the requests through `http`. A client's own is not used, as it may lead to its server alone.
+    pub fn http(self, http: Shared<dyn Http>) -> Self {
+        Provider { http: Some(http), ..self }
+    }
+}
+
+impl Model for Provider {
+    fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
+        Box::pin(exchange::respond(self, request))
+    }
+
+    fn schema_rules(&self) -> Option<Api> {
+        request::api(&self.settings).ok()
+    }
+
+    fn name(&self) -> Text {
+        self.settings.get("model").to_text()
+    }
+}
