@@ -47,6 +47,10 @@ impl Login {
         format!("mcp-{}-", fingerprint(self.server.origin()) ^ fingerprint(self.server.path()))
     }
 
+    fn own_reply(&self, callback: &Json) -> Option<Json> {
+        Some(query_of(callback)).filter(|reply| reply.string_or_empty("state").starts_with(&self.state_prefix()))
+    }
+
     pub(super) fn ask_consent<'a>(
         self: &'a Shared<Self>,
         provider: Json,
@@ -140,7 +144,7 @@ impl Login {
 
     /// Finishes the login whose callback the caller has, if it is one for this server.
     pub async fn finish_pending(self: &Shared<Self>) -> Result<()> {
-        if self.settings.callback.is_none() && !self.settings.data.has("callback") {
+        if self.settings.callback.is_none() && self.own_reply(&self.settings.get("callback")).is_none() {
             return Ok(());
         }
         let login = self.clone();
@@ -151,8 +155,7 @@ impl Login {
                     Some(take) => take(login.state_prefix().into()).await?,
                     None => login.settings.get("callback"),
                 };
-                let reply = query_of(&callback);
-                if reply.string_or_empty("state").starts_with(&login.state_prefix()) {
+                if let Some(reply) = login.own_reply(&callback) {
                     login.returned_from.set(login.finish(reply).await?);
                 }
                 Ok(Json::default())

@@ -6,10 +6,11 @@ use super::records::{LEASE_MS, PENDING, SESSION};
 use crate::host::{BoxFuture, Shared};
 use crate::{Code, Error, Json, Result, object};
 
-/// Whether the authorization server said that the token, or the client that it belongs to, is no more.
-fn is_dead(error: &Error) -> bool {
-    let code = error.data().unwrap_or_default().get("error");
-    ["invalid_grant", "invalid_client", "unauthorized_client", "bad_refresh_token"].iter().any(|dead| code.is(dead))
+/// The errors which say that a refresh token, or the client that it belongs to, is no more. The last is GitHub's.
+const DEAD: [&str; 4] = ["invalid_grant", "invalid_client", "unauthorized_client", "bad_refresh_token"];
+
+fn is(error: &Error, code: &str) -> bool {
+    error.data().unwrap_or_default().get("error").is(code)
 }
 
 impl Login {
@@ -51,14 +52,19 @@ impl Login {
                 object! { "grant_type": "refresh_token", "refresh_token": &token, "scope": session.get("granted") };
             let renewed = match self.request_tokens(&session, fields).await {
                 Ok(renewed) => renewed.with("isRefreshed", true),
-                Err(error) if is_dead(&error) => {
+                // The caller's secret is wrong or missing, which says nothing against the token.
+                Err(error) if is(&error, "invalid_client") && session.get("client").flag("isGiven") => {
+                    return Err(error
+                        .with_code(Code::Config)
+                        .and("Pass the `clientSecret` or key that the login used."));
+                }
+                Err(error) if DEAD.iter().any(|code| is(&error, code)) => {
                     // Where the store has no lock, another process may have spent it, and its tokens must stay.
                     let stored = self.load_session().await?;
                     if stored.get("refresh_token") != token {
                         return Ok(stored);
                     }
-                    let is_client_known = error.data().unwrap_or_default().get("error").is("invalid_grant");
-                    stored.with("refresh_token", Json::default()).with("isClientGone", !is_client_known)
+                    stored.with("refresh_token", Json::default()).with("isClientGone", !is(&error, "invalid_grant"))
                 }
                 Err(error) => return Err(error),
             };

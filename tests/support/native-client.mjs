@@ -151,6 +151,10 @@ export class McpClient {
     return value;
   }
 
+  async signOut() {
+    await this.#call({ op: 'signOut' });
+  }
+
   get serverInfo() {
     return this.#state.serverInfo;
   }
