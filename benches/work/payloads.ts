@@ -54,10 +54,7 @@ export const tools = (count: number) =>
     annotations: { readOnlyHint: true },
   }));
 
-export interface Turn {
-  role: 'user' | 'assistant';
-  content: string;
-}
+export type Turn = { role: 'user'; content: string } | { role: 'assistant'; content: string };
 
 /** An odd number of messages ends with the user's. */
 export const history = (count: number) =>

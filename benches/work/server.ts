@@ -95,19 +95,29 @@ function model(steps: number, tokens: number, body: string): Reply {
   const ending = (reason: string) => `${event({}, reason)}data: [DONE]\n\n`;
   const results = count(body, '"role":"tool"');
   if (results < steps) {
-    const called = { name: 'add', arguments: `{"a":${results},"b":1000}` };
+    const called = { name: 'add', arguments: `{"a":${5_500_000 + results},"b":2200000}` };
     const tool_calls = [{ index: 0, id: `call_${results}`, type: 'function', function: called }];
     const chunks = chunksOf(event({ role: 'assistant', tool_calls }) + ending('tool_calls'));
     return { status: 200, type: EVENTS_TYPE, chunks };
   }
-  const sums = steps && count(body, '"content":"10');
+  // Each sum starts so, however a client wraps it.
+  const sums = steps && count(body, '77000');
   const content = `${count(body, '"role":"user"')} questions, ${count(body, '"parameters"')} tools, ${sums} sums.`;
   const words = () => payloads.tokens(tokens).map((token) => event({ content: token }));
   const rest = once(`tokens${tokens}`, () => words().join('') + ending('stop'));
   return { status: 200, type: EVENTS_TYPE, chunks: [...chunksOf(event({ role: 'assistant', content })), ...rest] };
 }
 
+/** The least of OAuth that lets a client log in as itself. */
+function login({ origin, pathname }: URL): Reply {
+  if (pathname === '/token') return json({ access_token: ACCESS_TOKEN, token_type: 'Bearer', expires_in: 3600 });
+  if (pathname.includes('protected-resource'))
+    return json({ resource: `${origin}/protected`, authorization_servers: [origin] });
+  return json({ issuer: origin, token_endpoint: `${origin}/token`, grant_types_supported: ['client_credentials'] });
+}
+
 export function respond(method: string, url: string, body: string, authorization: () => string | null): Reply {
+  if (url.includes('/.well-known/') || url.endsWith('/token')) return login(new URL(url));
   if (method !== 'POST') return empty(405);
   const [path = '', search = ''] = url.split('?');
   const script = path.endsWith('/chat/completions') && /steps-(\d+)\/tokens-(\d+)/.exec(path);
