@@ -48,7 +48,8 @@ function bindingFor(env: Env, server: string) {
 
 export async function* answer({ input, decisions }: Job, env: Env, signal: AbortSignal): AsyncGenerator<object> {
   const model = modelOf(env);
-  const approve = ({ id, annotations }: ToolCall) => decisions.get(id) ?? (annotations?.readOnlyHint === true || 'pause');
+  const approve = ({ id, annotations }: ToolCall) =>
+    decisions.get(id) ?? (annotations?.readOnlyHint === true || 'pause');
   const hub = await McpHub.connect(env.SERVERS, {
     variables: env,
     perServer: (name) => bindingFor(env, name),

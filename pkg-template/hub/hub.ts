@@ -1,4 +1,7 @@
 import * as glue from '#glue';
+import type { Provider } from '../agent/models.js';
+import { run, stream } from '../agent/run.js';
+import type { RunEvent, RunInput, RunOptions, RunResult } from '../agent/types.js';
 import { expectType, listener, reading, type Awaitable, type HandlerContext } from '../boundary.js';
 import { Connection, type CloseOptions, type Link } from '../connection.js';
 import { McpError, type McpErrorCode } from '../errors.js';
@@ -23,7 +26,7 @@ export interface HubOptions
   /** Hears when a server becomes ready or fails. */
   onStatus?: (server: ServerStatus) => void;
   onElicit?: (request: From<mcp.ElicitRequest>, context: HandlerContext) => Awaitable<mcp.ElicitResult>;
-  onSample?: (request: From<mcp.SampleRequest>, context: HandlerContext) => Awaitable<mcp.SampleResult>;
+  onSample?: Provider | ((request: From<mcp.SampleRequest>, context: HandlerContext) => Awaitable<mcp.SampleResult>);
   onLog?: (message: From<mcp.LogMessage>) => void;
   roots?: mcp.Root[] | ((request: { server: string }) => Awaitable<mcp.Root[]>);
 }
@@ -132,6 +135,16 @@ export class McpHub extends Connection {
   /** The tools of every server that is up. */
   override listTools(options?: Pick<CallOptions, 'signal'>): Promise<HubTool[]> {
     return super.listTools(options) as Promise<HubTool[]>;
+  }
+
+  /** Lets a model use the tools of every server that is up, until it answers. */
+  run(input: RunInput, options: RunOptions): Promise<RunResult> {
+    return run(this, input, options);
+  }
+
+  /** As `run`, as events that end with `done`. Leaving the loop early aborts the run. */
+  stream(input: RunInput, options: RunOptions): AsyncGenerator<RunEvent, void> {
+    return stream(this, input, options);
   }
 
   /** One server's client, for its resources and prompts. If it is not connected, this throws the reason. */

@@ -4,6 +4,8 @@ mod config;
 mod member;
 mod names;
 mod options;
+#[cfg(feature = "agent")]
+mod run;
 mod status;
 
 use std::future::poll_fn;
@@ -108,6 +110,10 @@ impl Hub {
         self.0.members.iter()
     }
 
+    pub(crate) fn closing(&self) -> &Signal {
+        &self.0.common.closing
+    }
+
     fn now(&self) -> u64 {
         self.options().runtime.now()
     }
@@ -151,7 +157,7 @@ impl Hub {
     }
 
     fn unknown_tool(&self, name: &str) -> Error {
-        if self.0.common.closing.has_fired() {
+        if self.closing().has_fired() {
             return Error::closed();
         }
         let error = not_run(format!("No server has a tool named \"{name}\"."));
@@ -218,7 +224,7 @@ impl Hub {
     }
 
     pub(crate) async fn shut_down(&self, keep_sessions: bool) {
-        self.0.common.closing.fire();
+        self.closing().fire();
         let close = |client: Client| Box::pin(async move { client.state().close(keep_sessions).await });
         let owned = self.members().filter(|member| !member.is_borrowed);
         let mut closing: Vec<_> = owned.filter_map(|member| member.client()).map(close).collect();
@@ -243,7 +249,7 @@ impl Toolbox for Hub {
     fn tools(&self) -> BoxFuture<'_, Result<Json>> {
         Box::pin(async {
             self.refresh().await;
-            if self.0.common.closing.has_fired() {
+            if self.closing().has_fired() {
                 return Err(Error::closed());
             }
             let mut tools = Vec::new();

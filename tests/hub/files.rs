@@ -75,6 +75,12 @@ fn c1_a_file_that_is_unusable_is_named_with_the_cause() {
 }
 
 #[test]
+fn retain_leaves_out_the_other_servers() {
+    let config = Config::read("tests/hub/configs/cursor.json").unwrap().retain(|name| name == "search");
+    assert_eq!(settings_of(config).iter().map(|entry| entry.string_or_empty("name")).collect::<Vec<_>>(), ["search"]);
+}
+
+#[test]
 fn c2_variables_come_from_the_environment_and_the_files_place() {
     let project = tempfile::tempdir().unwrap();
     let file = project.path().join(".vscode/mcp.json");

@@ -30,6 +30,8 @@ impl<F: Fn(&str) -> Option<String> + Shareable + 'static> Lookup for F {}
 pub struct Config {
     root: Json,
     paths: Vec<Path>,
+    /// An object whose keys are the servers to leave out.
+    dropped: Json,
     lookup: Option<Shared<dyn Lookup>>,
     /// What `${workspaceFolder}` stands for.
     #[cfg(not(target_arch = "wasm32"))]
@@ -47,6 +49,7 @@ impl Config {
         Ok(Config {
             paths: dialects::find_servers(&root)?,
             root,
+            dropped: Json::default(),
             lookup: None,
             #[cfg(not(target_arch = "wasm32"))]
             workspace: None,
@@ -58,11 +61,22 @@ impl Config {
         Config { lookup: Some(Shared::new(lookup)), ..self }
     }
 
+    /// Keeps only the servers whose names pass `keep`.
+    pub fn retain(self, keep: impl Fn(&str) -> bool) -> Self {
+        let mut dropped = Object::from(&self.dropped);
+        for (name, _) in self.paths.iter().flat_map(|path| dialects::follow(&self.root, path).entries()) {
+            if !keep(&String::from(name.clone())) {
+                dropped.set_member(&name, true.into());
+            }
+        }
+        Config { dropped: dropped.into(), ..self }
+    }
+
     /// Every server, in the order written. A bad entry is there too, with its error.
     pub fn entries(&self) -> Vec<Entry> {
         let inputs = self.root.get("inputs").or(self.root.get("mcp").get("inputs"));
         let variables = Variables { lookup: &|name| self.variable(name), inputs };
-        let (mut entries, mut seen) = (Vec::new(), Object::new());
+        let (mut entries, mut seen) = (Vec::new(), Object::from(&self.dropped));
         for &path in &self.paths {
             for (key, written) in dialects::follow(&self.root, path).entries() {
                 if key.is("$schema") || !seen.member(&key).is_null() {

@@ -130,6 +130,11 @@ impl HubHandle {
         start(Box::pin(async move { hub.ready(&name).await.map(|_| Json::default()) }))
     }
 
+    #[cfg(feature = "agent")]
+    pub fn run(&self, request: JsValue, abort: &super::agent::Abort) -> TaskId {
+        super::agent::start_run(Box::new(self.0.clone()), self.0.closing().clone(), request, abort)
+    }
+
     pub fn close(&self, keep_sessions: bool) -> TaskId {
         let hub = self.0.clone();
         start(Box::pin(async move {
