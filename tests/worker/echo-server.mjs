@@ -26,11 +26,15 @@ export async function serveEcho(t, era) {
   let gathering = { missing: 0 };
   const makeServer = () => {
     const server = new McpServer({ name: 'echo', version: '1' });
-    server.registerTool('echo', { inputSchema: z.object({ text: z.string() }) }, async ({ text }) => {
-      if (--gathering.missing === 0) gathering.resolve();
-      await gathering.promise;
-      return { content: [{ type: 'text', text }] };
-    });
+    server.registerTool(
+      'echo',
+      { inputSchema: z.object({ text: z.string() }), annotations: { readOnlyHint: true } },
+      async ({ text }) => {
+        if (--gathering.missing === 0) gathering.resolve();
+        await gathering.promise;
+        return { content: [{ type: 'text', text }] };
+      },
+    );
     return server;
   };
   const handler = era === 'modern' ? createMcpHandler(makeServer) : withSessions(makeServer, sessions);

@@ -17,7 +17,11 @@ async function workerFrom({ entry, ...options }) {
   });
   const modules = [
     { type: 'ESModule', path: path.join(root, 'index.js'), contents: outputFiles[0].text },
-    { type: 'CompiledWasm', path: path.join(root, 'index.wasm'), contents: readFileSync(path.join(root, 'pkg/index.wasm')) },
+    {
+      type: 'CompiledWasm',
+      path: path.join(root, 'index.wasm'),
+      contents: readFileSync(path.join(root, 'pkg/index.wasm')),
+    },
   ];
   return { compatibilityDate: '2026-12-01', modulesRoot: root, modules, ...options };
 }
