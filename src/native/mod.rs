@@ -11,6 +11,5 @@ mod stdio;
 #[cfg(feature = "validate")]
 mod validator;
 
-pub use runtime::Background;
 #[cfg(feature = "stdio")]
 pub use stdio::Command;

@@ -11,9 +11,10 @@ import { root } from '../../scripts/toolchain.mjs';
 
 export { McpError };
 
+export const targetFolder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
+
 export function exampleProgram(name) {
-  const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
-  const program = path.join(target, 'debug/examples', process.platform === 'win32' ? `${name}.exe` : name);
+  const program = path.join(targetFolder, 'debug/examples', process.platform === 'win32' ? `${name}.exe` : name);
   if (!existsSync(program)) throw new Error(`${program} is missing. Run: cargo build --features cli --examples`);
   return program;
 }
@@ -183,7 +184,6 @@ export class McpClient {
   callTool = (name, args, options) => this.#call({ op: 'callTool', name }, args, options);
   request = (name, params, options) => this.#call({ op: 'request', name }, params, options);
   notify = (name, params, options) => this.#call({ op: 'notify', name }, params, options);
-  signOut = () => this.#call({ op: 'signOut' });
   readResource = (uri, options) => this.request('resources/read', { uri }, options);
   getPrompt = (name, args, options) => this.request('prompts/get', { name, arguments: args ?? {} }, options);
   complete = (params, options) => this.request('completion/complete', params, options);

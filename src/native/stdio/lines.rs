@@ -46,10 +46,6 @@ impl Lines {
         end.map_or((bytes.len(), None), |end| (end + 1, self.finish()))
     }
 
-    pub fn limit(&self) -> usize {
-        self.limit
-    }
-
     /// How long the unfinished line is, if it is over the limit.
     pub fn overflow_bytes(&self) -> usize {
         self.overflow.as_ref().map_or(0, |envelope| envelope.bytes)

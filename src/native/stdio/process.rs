@@ -20,7 +20,7 @@ const TERMINATION_GRACE: Duration = Duration::from_secs(2);
 /// The same for what a server that has exited left running.
 const LEFTOVER_GRACE: Duration = Duration::from_millis(300);
 /// How long an error waits for the exit status and the last of the log.
-const LAST_WORDS: Duration = Duration::from_millis(1_500);
+pub const LAST_WORDS_MS: u64 = 1_500;
 /// How much of the log goes into an error.
 const TAIL_LINES: usize = 20;
 const TAIL_LINE_BYTES: usize = 300;
@@ -46,7 +46,7 @@ enum Event {
     LogClosed,
 }
 
-pub type Started = (Shared<Process>, Pipe<ChildStdin>, Pipe<ChildStdout>);
+pub type Started = (Shared<Process>, Pipe<ChildStdin>, ChildStdout);
 
 impl Process {
     pub fn start(command: &Command) -> Result<Started> {
@@ -79,12 +79,12 @@ impl Process {
             waiting.tell(Event::Exited);
         })?;
         start_thread("mcp-log", move || logging.drain(stderr, listener))?;
-        let pipes = (pipe(stdin)?, pipe(stdout)?);
+        let stdin = pipe(stdin)?;
         start_thread("mcp-stop", move || {
             Supervisor { inbox, seen: Vec::new() }.run(group);
             gone.fire();
         })?;
-        Ok((process, pipes.0, pipes.1))
+        Ok((process, stdin, stdout))
     }
 
     fn tell(&self, event: Event) {
@@ -123,7 +123,7 @@ impl Process {
 
     /// The error for a pipe that has closed: how the server exited, and what it last logged.
     pub async fn failure(&self, pipe_name: &str) -> Error {
-        unless(Background.sleep(LAST_WORDS.as_millis() as u64), self.gone.fired()).await;
+        unless(Background.sleep(LAST_WORDS_MS), self.gone.fired()).await;
         let what = match self.exit.get() {
             Some((_, Some(status))) => format!("exited ({status})"),
             Some((_, None)) => "exited".into(),
@@ -144,7 +144,8 @@ struct Supervisor {
 
 impl Supervisor {
     /// Waits for the server to exit or to be unwanted, and then leaves nothing of its group.
-    fn run(mut self, group: Group) {
+    fn run(mut self, mut group: Group) {
+        group.tie_to_this_process();
         while self.seen.iter().all(|event| *event == Event::LogClosed) {
             self.seen.push(self.inbox.recv().unwrap_or(Event::StopWanted));
         }
@@ -154,7 +155,7 @@ impl Supervisor {
             self.wait_for(&[Event::Exited, Event::LogClosed], grace);
         }
         drop(group);
-        self.wait_for(&[Event::Exited, Event::LogClosed], LAST_WORDS);
+        self.wait_for(&[Event::Exited, Event::LogClosed], Duration::from_millis(LAST_WORDS_MS));
     }
 
     fn wait_for(&mut self, wanted: &[Event], limit: Duration) -> bool {

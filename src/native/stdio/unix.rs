@@ -28,17 +28,22 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Group)> {
         let child = command.process_group(0).spawn()?;
         let id = Pid::from_child(&child);
+        Ok((child, Group { id, watchdog: None }))
+    }
+
+    /// Makes the group end when this process does. It takes a moment, so it is done while the server starts.
+    pub fn tie_to_this_process(&mut self) {
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .env_clear()
             .envs(std::env::var_os("PATH").map(|paths| ("PATH", paths)))
             .current_dir("/")
-            .process_group(id.as_raw_nonzero().get())
+            .process_group(self.id.as_raw_nonzero().get())
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
-        Ok((child, Group { id, watchdog: watchdog.ok() }))
+        self.watchdog = watchdog.ok();
     }
 
     /// Asks every member to stop. `false` where there is no way to ask.

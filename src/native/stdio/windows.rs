@@ -36,6 +36,9 @@ impl Group {
         Ok((child, Group { _job: job }))
     }
 
+    /// The job's handle sees to that already.
+    pub fn tie_to_this_process(&mut self) {}
+
     /// Asks every member to stop. `false` where there is no way to ask.
     pub fn terminate(&self) -> bool {
         false
