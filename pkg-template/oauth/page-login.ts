@@ -25,7 +25,7 @@ async function popup(address: string, signal: AbortSignal): Promise<string | und
     const channel = new BroadcastChannel(state);
     return new Promise<string | undefined>((resolve) => {
       channel.onmessage = ({ data }) => resolve(data);
-      signal.addEventListener('abort', () => resolve(void opened.close()));
+      signal.addEventListener('abort', () => resolve(undefined));
     }).finally(() => channel.close());
   });
 }

@@ -98,3 +98,53 @@ impl Store for FileStore {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::executor::block_on;
+
+    use super::*;
+    use crate::host::unless;
+
+    #[test]
+    fn values_are_kept_for_their_owner_alone() {
+        let home = tempfile::tempdir().unwrap();
+        let store = FileStore::new(home.path().join("credentials"));
+        block_on(async {
+            assert_eq!(store.get("key").await.unwrap(), None);
+            store.set("key", "a longer first value").await.unwrap();
+            store.set("key", "second").await.unwrap();
+            assert_eq!(store.get("key").await.unwrap().as_deref(), Some("second"));
+            assert_eq!(fs::read_dir(&store.0).unwrap().count(), 1);
+            #[cfg(unix)]
+            for path in [store.0.clone(), store.0.join("key")] {
+                assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
+            }
+            store.delete("key").await.unwrap();
+            store.delete("key").await.unwrap();
+            assert_eq!(store.get("key").await.unwrap(), None);
+        });
+    }
+
+    #[test]
+    fn a_key_names_no_file_outside_the_folder() {
+        let home = tempfile::tempdir().unwrap();
+        let store = FileStore::new(home.path().join("credentials"));
+        for key in ["", "..", "../key", "a/b", "a\\b"] {
+            assert_eq!(block_on(store.set(key, "")).unwrap_err().code(), crate::Code::Config);
+        }
+    }
+
+    #[test]
+    fn o1_a_lock_keeps_out_another_store_until_it_is_dropped() {
+        let home = tempfile::tempdir().unwrap();
+        let [first, second] = [(); 2].map(|()| FileStore::new(home.path()));
+        block_on(async {
+            let held = first.lock("key").await.unwrap();
+            let patience = crate::host::platform::runtime().sleep(100);
+            assert!(unless(patience, second.lock("key")).await.is_none());
+            drop(held);
+            assert!(second.lock("key").await.unwrap().is_some());
+        });
+    }
+}

@@ -8,6 +8,8 @@ use crate::{Code, Error, Json, Result, object};
 
 /// The errors which say that a refresh token, or the client that it belongs to, is no more. The last is GitHub's.
 const DEAD: [&str; 4] = ["invalid_grant", "invalid_client", "unauthorized_client", "bad_refresh_token"];
+/// How long the winner of a race for a refresh token is given to save what it got.
+const WINNERS_GRACE_MS: u64 = 500;
 
 fn is(error: &Error, code: &str) -> bool {
     error.data().unwrap_or_default().get("error").is(code)
@@ -60,6 +62,9 @@ impl Login {
                 }
                 Err(error) if DEAD.iter().any(|code| is(&error, code)) => {
                     // Where the store has no lock, another process may have spent it, and its tokens must stay.
+                    if self.settings.store.is_some() {
+                        self.clock.runtime().sleep(WINNERS_GRACE_MS).await;
+                    }
                     let stored = self.load_session().await?;
                     if stored.get("refresh_token") != token {
                         return Ok(stored);

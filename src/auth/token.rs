@@ -72,7 +72,8 @@ impl Login {
             "granted": given("scope").or(party.get("granted")).or(party.get("scope")),
             "authorization": checked_headers(&object! { "authorization": authorization })?.get("authorization"),
             "access_token": reply.get("access_token"),
-            "refresh_token": given("refresh_token").or(party.get("refresh_token")),
+            // Without a person, a new grant is as good as a refresh.
+            "refresh_token": self.settings.needs_person().then(|| given("refresh_token").or(party.get("refresh_token"))),
             "obtainedAt": self.now(),
             "expiresAt": lifetime_ms.map(|ms| self.now() + ms),
         })

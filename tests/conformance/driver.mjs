@@ -32,6 +32,11 @@ function argumentsFor({ inputSchema }, previous) {
   return Object.fromEntries((inputSchema.required ?? []).map((name) => [name, sample(name)]));
 }
 
+/** A server may list tools and yet have no method to call them. */
+function unlessOnlyListed(error) {
+  if (error.rpcCode !== -32601) throw error;
+}
+
 const client = await McpClient.connect({
   url: process.argv.at(-1),
   auth,
@@ -43,7 +48,7 @@ try {
   const tools = await client.listTools();
   const calls =
     context.toolCalls ?? tools.map((tool, i) => ({ name: tool.name, arguments: argumentsFor(tool, tools[i - 1]) }));
-  await Promise.all(calls.map((call) => client.callTool(call.name, call.arguments)));
+  await Promise.all(calls.map((call) => client.callTool(call.name, call.arguments).catch(unlessOnlyListed)));
   if (client.capabilities.resources) for (const { uri } of await client.listResources()) await client.readResource(uri);
   if (client.capabilities.prompts) for (const { name } of await client.listPrompts()) await client.getPrompt(name);
 } finally {

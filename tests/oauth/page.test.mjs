@@ -152,15 +152,19 @@ test('a refused login is an error, and does not redirect again', async (t) => {
   assert.match((await connected(page)).message, /access_denied/);
 });
 
-test('aborting closes the popup', async (t) => {
+test('a login that was aborted can still be finished in its popup', async (t) => {
   const { page, loginPage } = await open(t, { isLazy: true });
   await page.waitForFunction(() => 'connect' in window);
   await page.evaluate(
     () => void connect({ signal: (window.controller = new AbortController()).signal }).catch(() => {}),
   );
   const popup = await loginPage();
-  await Promise.all([popup.waitForEvent('close'), page.evaluate(() => controller.abort())]);
+  await page.evaluate(() => controller.abort());
   assert.equal(await page.evaluate(() => connecting.catch(({ name }) => name)), 'AbortError');
+  await approve(popup);
+  await popup.waitForFunction(() => window.received);
+  await page.evaluate(() => void connect());
+  assert.equal(await add(page), '3');
 });
 
 test('O1 tabs share one login and one refresh, and nothing usable outlives the last', async (t) => {
