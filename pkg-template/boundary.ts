@@ -30,6 +30,16 @@ export function reading<T>(read: () => T): T {
 export const plain = <T>(value: T): T =>
   reading(() => (value === undefined ? value : JSON.parse(JSON.stringify(value))));
 
+/** As `plain`, but numbers that JSON lacks don't become null, which would mean "the default". */
+export const plainSettings = (settings: object): object =>
+  reading(() =>
+    JSON.parse(
+      JSON.stringify(settings, (_, value) =>
+        value === Infinity ? Number.MAX_VALUE : Number.isNaN(value) ? 'NaN' : value,
+      ),
+    ),
+  );
+
 export function expectType(name: string, value: unknown, type: 'string' | 'function' | 'object'): void {
   if (typeof value !== type || value === null)
     throw new McpError('config', `\`${name}\` must be ${type === 'object' ? 'an' : 'a'} ${type}.`);

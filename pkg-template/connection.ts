@@ -79,7 +79,10 @@ export abstract class Connection implements AsyncDisposable {
     return this.call(
       options,
       (handle, settings) => handle.callTool(name, args, settings),
-      () => expectType('name', name, 'string'),
+      () => {
+        expectType('name', name, 'string');
+        if (args != null) expectType('args', args, 'object');
+      },
     );
   }
 

@@ -3,7 +3,7 @@ import {
   expectType,
   handler,
   listener,
-  plain,
+  plainSettings,
   type Awaitable,
   type HandlerContext,
   type Warn,
@@ -105,7 +105,7 @@ export function prepare(options: CoreOptions): Prepared {
   const isOwnTransport = typeof transport === 'object' && transport !== null;
   if (fetch != null) expectType('fetch', fetch, 'function');
   if (validator) expectType('validator', validator, 'function');
-  const settings = plain({
+  const settings = plainSettings({
     ...data,
     transport: isOwnTransport ? undefined : transport,
     headers: typeof headers === 'function' ? undefined : headerObject(headers),

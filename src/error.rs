@@ -229,7 +229,8 @@ pub(crate) fn redact(mut text: Text, credentials: &Json) -> Text {
     for (_, value) in credentials.entries() {
         let value = String::from(value.to_text());
         // The last word, to catch a token that is echoed without its `Bearer`.
-        let secret = value.rsplit(' ').next().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        let last_word = value.bytes().rposition(|byte| byte == b' ').map_or(0, |space| space + 1);
+        let secret = value.get(last_word..).filter(|secret| secret.len() >= SHORTEST_SECRET);
         let Some(secret) = secret else { continue };
         let (mut clean, mut from) = (Text::default(), 0);
         while let Some(position) = text.find(secret, from) {
@@ -245,7 +246,7 @@ pub(crate) fn redact(mut text: Text, credentials: &Json) -> Text {
 
 /// The start of a body, fit for a message.
 pub(crate) fn sample(body: Text, credentials: &Json) -> String {
-    redact(body, credentials).excerpt(EXCERPT_LENGTH).replace(['\r', '\n'], " ")
+    redact(body, credentials).excerpt(EXCERPT_LENGTH)
 }
 
 impl fmt::Display for Error {

@@ -31,7 +31,7 @@ mod web;
 
 #[cfg(feature = "oauth")]
 pub use auth::OAuth;
-pub use client::{CallOptions, Change, Client, Options, Server, Subscription, Watch};
+pub use client::{CallOptions, Change, Client, List, Options, Server, Subscription, Watch};
 pub use error::{Code, Error, Fate, Result};
 #[cfg(feature = "hub")]
 pub use hub::Hub;

@@ -1,5 +1,8 @@
 //! Every bound on size, depth, count and time. `docs/limits.md` explains them to users.
 
+#[cfg(feature = "agent")]
+pub use crate::agent::limits::*;
+
 /// The default for the longest silence on a request.
 pub const TIMEOUT_MS: u64 = 60_000;
 /// The default for the longest call, however much progress it reports.
@@ -44,3 +47,5 @@ pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 pub const OAUTH_TIMEOUT_MS: u64 = 20_000;
 /// How long a person has to log in.
 pub const LOGIN_TIMEOUT_MS: u64 = 600_000;
+/// How long a hub's background job may go without a sign of life before another takes over.
+pub const JOB_LEASE_MS: u64 = 3_000;

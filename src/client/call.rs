@@ -12,8 +12,8 @@ use crate::{Code, Error, Json, Result};
 #[derive(Clone, Default)]
 #[must_use]
 pub struct CallOptions {
-    timeout_ms: Option<u64>,
-    max_total_ms: Option<u64>,
+    pub(crate) timeout_ms: Option<u64>,
+    pub(crate) max_total_ms: Option<u64>,
     pub(crate) on_progress: Option<Listener>,
 }
 

@@ -19,14 +19,14 @@ pub(super) struct Request<'a> {
     pub is_repeatable: bool,
 }
 
+const REPEATABLE: &str = "ping initialize server/discover tools/list prompts/list prompts/get resources/list \
+    resources/templates/list resources/read resources/subscribe resources/unsubscribe completion/complete \
+    logging/setLevel tasks/get tasks/result";
+
 impl<'a> Request<'a> {
     pub fn new(method: &'a str, params: Json) -> Self {
-        const READS: [&str; 9] =
-            ["list", "read", "get", "complete", "discover", "subscribe", "unsubscribe", "setLevel", "result"];
-        const FAMILIES: [&str; 7] = ["tools", "resources", "prompts", "completion", "server", "logging", "tasks"];
-        let is_read = FAMILIES.contains(&method.split('/').next().unwrap_or_default())
-            && READS.contains(&method.rsplit('/').next().unwrap_or_default());
-        Request { method, params, arguments: None, is_repeatable: is_read || matches!(method, "ping" | "initialize") }
+        let is_repeatable = REPEATABLE.split(' ').any(|known| known == method);
+        Request { method, params, arguments: None, is_repeatable }
     }
 }
 
@@ -59,8 +59,8 @@ impl State {
         if session.is_modern() && session.transport.kind() == TransportKind::Http {
             let mut mirrored = Object::from(&route.headers);
             headers::mirror_request(&mut mirrored, method, params);
-            if let Some(arguments) = arguments {
-                mirrored = mirrored.merge(&self.argument_headers(params, arguments));
+            if let Some(more) = arguments.as_ref().and_then(|arguments| self.argument_headers(params, arguments)) {
+                mirrored = mirrored.merge(&more);
             }
             route.headers = mirrored.into();
         }

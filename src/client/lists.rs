@@ -10,8 +10,10 @@ use crate::protocol::rpc::METHOD_NOT_FOUND;
 use crate::transport::TransportKind;
 use crate::{Code, Error, Json, Object, Result, Text, object};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum List {
+/// The lists that a server has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum List {
     Tools,
     Resources,
     ResourceTemplates,
@@ -35,6 +37,7 @@ impl List {
 struct Joined {
     entries: Vec<Json>,
     by_key: Object,
+    header_schemas: Object,
 }
 
 impl State {
@@ -83,7 +86,7 @@ impl State {
                 self.lists.put(&method.into(), &entries, &credentials, expires_at, epoch);
             }
             if list == List::Tools {
-                self.learn_tools(joined.by_key.into(), true);
+                self.learn_tools(joined.by_key.into(), joined.header_schemas.into(), true);
             }
             Ok(entries)
         })
@@ -105,15 +108,22 @@ impl State {
             if list == List::Tools && !entry.get("inputSchema").is_object() {
                 entry = entry.with("inputSchema", object! { "type": "object" });
             }
-            if checks_headers
-                && headers::any_in(&entry)
-                && let Err(reason) = headers::mirror_arguments(&entry.get("inputSchema"), &Json::default())
-            {
-                self.warn(&format!("Dropped the tool \"{}\": its x-mcp-header {reason}.", key.excerpt(128)));
-            } else if joined.by_key.member(&key).is_null() {
-                joined.by_key.set_member(&key, entry.clone());
-                joined.entries.push(entry);
+            if !joined.by_key.member(&key).is_null() {
+                continue;
             }
+            if checks_headers && headers::any_in(&entry) {
+                let schema = entry.get("inputSchema");
+                if let Err(reason) = headers::mirror_arguments(&schema, &Json::default()) {
+                    self.warn(&format!("Dropped the tool \"{}\": its x-mcp-header {reason}.", key.excerpt(128)));
+                    continue;
+                }
+                // A copy, since the caller gets the original and may change it.
+                joined
+                    .header_schemas
+                    .set_member(&key, schema.stringify().and_then(|text| Json::parse(&text)).ok().into());
+            }
+            joined.by_key.set_member(&key, entry.clone());
+            joined.entries.push(entry);
         }
     }
 }

@@ -22,7 +22,7 @@ mod tasks;
 mod tools;
 
 pub use call::CallOptions;
-pub(crate) use lists::List;
+pub use lists::List;
 pub use options::{Options, Server};
 #[cfg_attr(not(any(feature = "agent", feature = "hub", feature = "oauth")), allow(unused_imports))]
 pub(crate) use options::{invalid, millis, number_setting, setting};
@@ -154,7 +154,17 @@ impl Client {
 
     /// Sends any request.
     pub async fn request(&self, method: &str, params: Json) -> Result<Json> {
-        self.state().request(method, params, &CallOptions::new()).await
+        self.request_with(method, params, CallOptions::new()).await
+    }
+
+    /// As [`Client::request`], with a timeout of its own or a progress callback.
+    pub async fn request_with(&self, method: &str, params: Json, options: CallOptions) -> Result<Json> {
+        self.state().request(method, params, &options).await
+    }
+
+    /// One of the lists as an array, with a timeout of its own.
+    pub async fn list_with(&self, list: List, options: CallOptions) -> Result<Json> {
+        self.state().list(list, &options).await
     }
 
     /// Sends any notification, such as `notifications/roots/list_changed`.

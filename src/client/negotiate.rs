@@ -72,6 +72,15 @@ impl Plan {
                 self.probe_timed_out = error.code() == Code::Timeout;
                 &[Step::Handshake, Step::HandshakeOverSse]
             }
+            Step::Discover
+                if self.pinned.is_some()
+                    && (is_refusal || error.code() == Code::Server)
+                    && error.code() != Code::Cors =>
+            {
+                return Err(error
+                    .with_code(Code::Protocol)
+                    .and("The server may not speak 2026-07-28: leave `protocolVersion` out."));
+            }
             Step::Probe | Step::Discover => &[],
             Step::Handshake if self.probe_timed_out && error.code() == Code::Server => &[Step::Discover],
             Step::Handshake if is_refusal && error.field("shookHands").is_null() => {

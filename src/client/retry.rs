@@ -7,9 +7,9 @@ use super::session::Session;
 use crate::host::{BoxFuture, Shared, backoff};
 use crate::limits::MAX_RETRIES;
 use crate::protocol::rpc::{
-    HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
+    HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
 };
-use crate::{Code, Error, Fate, Result};
+use crate::{Code, Error, Fate, Result, Text};
 
 enum Remedy {
     Wait(u64),
@@ -27,6 +27,8 @@ pub(super) fn is_session_gone(error: &Error, session: &Session) -> bool {
         matches!(error.rpc_code(), Some(METHOD_NOT_FOUND | INVALID_PARAMS | HEADER_MISMATCH | MISSING_CAPABILITY));
     match error.status() {
         Some(404 | 410) if session.route.session.is_some() => true,
+        // A tool can fail like this after it has run.
+        _ if error.rpc_code() == Some(INTERNAL_ERROR) => false,
         Some(400 | 404 | 405 | 406 | 422) if !is_about_request => !session.is_confirmed.get() || blames_session(error),
         // A server that has become modern misses the metadata that the snapshot's revision doesn't send.
         Some(400) => !session.is_confirmed.get() && !session.is_modern(),
@@ -35,8 +37,7 @@ pub(super) fn is_session_gone(error: &Error, session: &Session) -> bool {
 }
 
 pub(super) fn blames_session(error: &Error) -> bool {
-    let message = error.message().to_ascii_lowercase();
-    ["session", "not initialized"].iter().any(|words| message.contains(words))
+    Text::from(error.message().to_ascii_lowercase()).has_any(&["session", "not initialized"])
 }
 
 fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32) -> Option<Remedy> {
@@ -64,7 +65,7 @@ impl State {
         opening: Option<&'a Shared<Session>>,
     ) -> BoxFuture<'a, Result<Reply>> {
         Box::pin(async move {
-            let mut failures = 0;
+            let (mut failures, mut renewals) = (0, 0);
             loop {
                 let session = match opening {
                     Some(session) => session.clone(),
@@ -83,10 +84,16 @@ impl State {
                 if error.fate() != Fate::Unknown {
                     call.is_in_doubt.set(was_in_doubt);
                 }
-                let may_retry = failures < MAX_RETRIES && (opening.is_none() || error.status() == Some(429));
-                match remedy(&error, request, &session, failures).filter(|_| may_retry) {
+                match remedy(&error, request, &session, failures) {
+                    _ if opening.is_some() && error.status() != Some(429) => return Err(error),
+                    // Counted apart, since a server that was down has also lost its sessions.
+                    Some(Remedy::NewSession) if renewals < MAX_RETRIES => {
+                        renewals += 1;
+                        session.ended.fire();
+                        continue;
+                    }
+                    _ if failures == MAX_RETRIES => return Err(error),
                     Some(Remedy::Wait(ms)) if ms <= call.timeout_ms.max(self.options.timeout_ms) => call.rest(ms).await,
-                    Some(Remedy::NewSession) => session.ended.fire(),
                     Some(Remedy::ListTools) => self.relist_tools(call).await?,
                     _ => return Err(error),
                 }

@@ -33,6 +33,7 @@ impl State {
             "omitVersionHeader": session.route.headers.is_null().then_some(true),
             "needsHandshake": (!is_resumable).then_some(true),
             "tools": self.catalog.get().by_name,
+            "headerSchemas": self.catalog.get().header_schemas,
         };
         Object::from(&own).merge(&self.description()).into()
     }
@@ -59,7 +60,7 @@ impl State {
             _ => session.ended.fire(),
         }
         self.session.set(Shared::new(session));
-        self.learn_tools(snapshot.get("tools"), false);
+        self.learn_tools(snapshot.get("tools"), snapshot.get("headerSchemas"), false);
         true
     }
 }

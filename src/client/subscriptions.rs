@@ -6,11 +6,11 @@ use super::call::{Call, CallOptions};
 use super::exchange::{Pending, Request};
 use super::retry::is_session_gone;
 use super::session::Session;
-use super::{Client, State};
+use super::{Client, State, setting};
 use crate::host::{BoxFuture, Lifetime, Listener, Lock, Shared, Signal, backoff, unless};
 use crate::protocol::rpc;
 use crate::transport::{Incoming, TransportKind};
-use crate::{Code, Error, Json, Object, Result, object};
+use crate::{Code, Error, Json, Kind, Object, Result, object};
 
 /// The changes to hear about.
 #[derive(Clone, Debug, Default)]
@@ -83,6 +83,7 @@ enum Stream {
 
 impl Subscription {
     pub(crate) async fn open(client: &Client, watch: Json, listener: Listener) -> Result<Subscription> {
+        setting(&watch, "uris", Kind::Array, "an array of URIs")?;
         let state = client.state();
         let key = state.watchers.listeners.with(|listeners| listeners.insert((watch.clone(), listener)));
         let subscription = Subscription { client: client.clone(), key };
@@ -182,6 +183,9 @@ impl State {
 
     /// Makes the stream carry `watch` too. A new one opens before the old one closes, so that nothing is missed.
     async fn widen_stream(self: &Shared<Self>, watch: &Json, call: &Call) -> Result<Json> {
+        if !self.session.get().is_confirmed.get() {
+            self.check_session(call).await;
+        }
         let session = self.live_session(call).await?;
         if session.is_modern() {
             let mut opened = (Json::default(), None);
@@ -197,6 +201,12 @@ impl State {
             self.subscribe_each(&watch.get("uris"), call).await?;
         }
         Ok(Json::default())
+    }
+
+    /// Sends a harmless request, so that a session that is gone gets replaced.
+    async fn check_session(self: &Shared<Self>, call: &Call) {
+        let method = if self.session.get().is_modern() { "server/discover" } else { "ping" };
+        _ = self.send(&Request::new(method, Json::default()), call, None).await;
     }
 
     async fn subscribe_each(self: &Shared<Self>, uris: &Json, call: &Call) -> Result<()> {
@@ -288,13 +298,7 @@ impl State {
         *stream = match self.open_stream(&session, call).await {
             Err(error) if matches!(error.status(), Some(400 | 404)) || is_session_gone(&error, &session) => {
                 // These statuses also mean "no stream here", so a request has to tell whether the session is gone.
-                self.send(
-                    &Request::new(if session.is_modern() { "server/discover" } else { "ping" }, Json::default()),
-                    call,
-                    None,
-                )
-                .await
-                .ok();
+                self.check_session(call).await;
                 let is_same = Shared::ptr_eq(&session, &self.session.get());
                 return if is_same && (failures > 0 || !after_gap) {
                     Ok(Json::default())

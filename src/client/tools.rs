@@ -12,6 +12,8 @@ use crate::{Code, Error, Json, Kind, Result, Text, object};
 pub(super) struct Catalog {
     /// An object of definitions by name; missing until the first list.
     pub by_name: Json,
+    /// Private copies of the input schemas that have header annotations, by name.
+    pub header_schemas: Json,
     /// False if it came from a snapshot, and so may be out of date.
     is_from_server: bool,
     /// Whether the server has announced a change since.
@@ -34,8 +36,8 @@ impl Drop for Writing<'_> {
 }
 
 impl State {
-    pub(super) fn learn_tools(&self, by_name: Json, is_from_server: bool) {
-        self.catalog.set(Catalog { by_name, is_from_server, is_outdated: false });
+    pub(super) fn learn_tools(&self, by_name: Json, header_schemas: Json, is_from_server: bool) {
+        self.catalog.set(Catalog { by_name, header_schemas, is_from_server, is_outdated: false });
     }
 
     fn definition(&self, params: &Json) -> Tool {
@@ -43,11 +45,19 @@ impl State {
         self.catalog.with(|catalog| catalog.by_name.member(&name)).into()
     }
 
+    /// A call costs no list, unless the last one is outdated, or the call can't be made right without one.
+    fn needs_fresh_catalog(&self) -> bool {
+        let (is_outdated, is_missing) = self.catalog.with(|catalog| (catalog.is_outdated, catalog.by_name.is_null()));
+        // In 2025-11-25, only its definition says that a tool must be called as a task.
+        let may_need_task = || cfg!(feature = "tasks") && self.server().get("capabilities").has("tasks");
+        is_outdated || (is_missing && (self.options.cache_ttl_ms > 0 || may_need_task()))
+    }
+
     /// The `Mcp-Param-*` headers of a call.
-    pub(super) fn argument_headers(&self, params: &Json, arguments: &Text) -> Json {
-        let schema = self.definition(params).input_schema();
-        let arguments = headers::any_in(&schema).then(|| Json::parse(arguments).unwrap_or_default());
-        arguments.and_then(|arguments| headers::mirror_arguments(&schema, &arguments).ok()).into()
+    pub(super) fn argument_headers(&self, params: &Json, arguments: &Text) -> Option<Json> {
+        let name = params.text("name")?;
+        let schema = self.catalog.with(|catalog| catalog.header_schemas.member(&name)).present()?;
+        headers::mirror_arguments(&schema, &Json::parse(arguments).ok()?).ok()
     }
 
     /// `params` has the tool's name, and anything else but its arguments.
@@ -59,10 +69,10 @@ impl State {
     async fn run_tool(self: &Shared<Self>, params: Json, arguments: Text, call: &Call) -> Result<Json> {
         let name = params.string("name").ok_or_else(|| Error::config("A tool's name must be a string."))?;
         let ttl_ms = self.options.cache_ttl_ms;
-        if self.catalog.with(|catalog| catalog.is_outdated || (ttl_ms > 0 && catalog.by_name.is_null())) {
+        if self.needs_fresh_catalog() {
             // The definition only refines the call, so the call goes on without one.
             if self.relist_tools(call).await.is_err() {
-                self.learn_tools(object! {}, true);
+                self.learn_tools(object! {}, Json::default(), true);
             }
         }
         let tool = self.definition(&params);

@@ -167,6 +167,11 @@ impl Text {
         self.len() == 0
     }
 
+    /// Whether any of `needles` is in the text.
+    pub(crate) fn has_any(&self, needles: &[&str]) -> bool {
+        needles.iter().any(|needle| self.find(needle, 0).is_some())
+    }
+
     /// What follows `prefix`, if the text starts with it. The prefix must be ASCII.
     pub(crate) fn strip_prefix(&self, prefix: &str) -> Option<Text> {
         self.starts_with(prefix).then(|| self.slice(prefix.len(), self.len()))

@@ -10,7 +10,11 @@ export function kind(value) {
   if (typeof value === 'boolean') return 2;
   if (typeof value === 'number') return 3;
   if (typeof value === 'string') return 4;
-  return Array.isArray(value) ? 5 : 6;
+  try {
+    return Array.isArray(value) ? 5 : 6;
+  } catch {
+    return 6; // A revoked proxy, which `stringify` goes on to refuse.
+  }
 }
 
 /** Own members only, so that a tool named `constructor` is just a name. @param {unknown} value @param {string} key */

@@ -52,6 +52,11 @@ pub(super) fn unix_ms(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
 }
 
+/// The UTF-8 of `text` in base64.
+pub fn base64(text: &str) -> Text {
+    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, text).into()
+}
+
 /// An HTTP date as milliseconds since 1970.
 pub fn parse_date(date: &str) -> Option<u64> {
     httpdate::parse_http_date(date).ok().map(unix_ms)

@@ -1,9 +1,6 @@
 //! The fields that 2026-07-28 mirrors into HTTP headers.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
-use crate::host::is_token;
+use crate::host::{is_token, platform};
 use crate::limits::MAX_DEPTH;
 use crate::{Json, Kind, Object};
 
@@ -35,7 +32,7 @@ pub fn mirror_arguments(schema: &Json, arguments: &Json) -> Result<Json, &'stati
 
 /// `value` is the argument that `schema` describes; `None` once the path has left the chain of `properties`.
 fn walk(schema: &Json, value: Option<&Json>, depth: usize, headers: &mut Object) -> Result<(), &'static str> {
-    if depth > MAX_DEPTH {
+    if depth > MAX_DEPTH && matches!(schema.kind(), Kind::Array | Kind::Object) {
         return Err("is nested too deeply");
     }
     for item in schema.items() {
@@ -79,5 +76,5 @@ fn encode(value: String) -> String {
     let is_plain = value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
         && value.trim_ascii().len() == value.len()
         && !(value.starts_with("=?base64?") && value.ends_with("?="));
-    if is_plain { value } else { format!("=?base64?{}?=", STANDARD.encode(value)) }
+    if is_plain { value } else { format!("=?base64?{}?=", platform::base64(&value)) }
 }

@@ -44,7 +44,8 @@ pub fn encode_response(id: Json, outcome: Result<Json, (i32, &str)>) -> Result<T
 
 /// One of our request ids, from the member `key`. Some servers echo it as a string.
 pub fn id_in(holder: &Json, key: &str) -> Option<u32> {
-    holder.count(key)?.try_into().ok()
+    let id = u32::try_from(holder.count(key)?).ok()?;
+    holder.get(key).as_f64().is_none_or(|number| number == f64::from(id)).then_some(id)
 }
 
 /// Whether `message` is a result or an error, rather than a request or a notification.

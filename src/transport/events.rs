@@ -178,3 +178,6 @@ impl Parser {
         None
     }
 }
+
+#[cfg(test)]
+mod tests;

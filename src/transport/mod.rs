@@ -94,6 +94,8 @@ pub struct Exchange {
 /// A stream of messages from the server.
 pub trait Incoming: Sendable {
     /// The next message or batch; `None` at the end. A missing value says that a long message is still arriving.
+    ///
+    /// An error ends the stream. Only the built-in stdio channel has errors that fail one request alone.
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>>;
 
     /// Says that the answer has come, so the stream is about to end.

@@ -39,7 +39,7 @@ struct LinkState {
 
 struct Mailbox {
     id: u32,
-    messages: VecDeque<Json>,
+    messages: VecDeque<Result<Json>>,
     waker: Option<Waker>,
 }
 
@@ -153,7 +153,10 @@ impl Link {
                         }
                     }
                     Ok(None) => break Error::connection("The server closed the connection."),
-                    Err(error) => break error,
+                    Err(error) => match error.field("requestId").as_f64() {
+                        Some(id) => drop(self.deliver(id as u32, Err(error))),
+                        None => break error,
+                    },
                 }
             }
         });
@@ -172,17 +175,27 @@ impl Link {
             rpc::id_in(&params, "progressToken")
                 .or_else(|| rpc::id_in(&params.get("_meta"), reserved!("subscriptionId")))
         };
-        let waker = self.state.with(|state| {
+        let id = self.state.with(|state| {
             // An error with no id can be pinned on a request only while nothing else has been said.
             let is_first_answer = is_response && !std::mem::replace(&mut state.has_answered, true);
-            let id = id.or(state.mailboxes.first().filter(|_| is_first_answer).map(|mailbox| mailbox.id))?;
-            let mailbox = state.mailbox(id)?;
-            mailbox.messages.push_back(message.clone());
-            Some(mailbox.waker.take())
+            id.or(state.mailboxes.first().filter(|_| is_first_answer).map(|mailbox| mailbox.id))
         });
-        let Some(waker) = waker else { return Some(message) };
+        match id {
+            Some(id) => self.deliver(id, Ok(message))?.ok(),
+            None => Some(message),
+        }
+    }
+
+    /// Gives `item` back if nobody waits for request `id`.
+    fn deliver(&self, id: u32, item: Result<Json>) -> Option<Result<Json>> {
+        let mut item = Some(item);
+        let waker = self.state.with(|state| {
+            let mailbox = state.mailbox(id)?;
+            mailbox.messages.push_back(item.take()?);
+            mailbox.waker.take()
+        });
         waker.into_iter().for_each(Waker::wake);
-        None
+        item
     }
 
     fn end(&self, failure: Error) {
@@ -215,7 +228,7 @@ impl Incoming for Receiver {
             self.link.state.with(|state| {
                 if let Some(mailbox) = state.mailbox(id) {
                     if let Some(message) = mailbox.messages.pop_front() {
-                        return Poll::Ready(Ok(Some(message)));
+                        return Poll::Ready(message.map(Some));
                     }
                     mailbox.waker = Some(context.waker().clone());
                 }

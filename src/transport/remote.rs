@@ -5,7 +5,7 @@ use crate::host::{
     BoxFuture, Handler, Http, HttpRequest, Response, Runtime, Shareable, Shared, Url, checked_headers, unless,
 };
 use crate::limits::{FAREWELL_MS, MAX_DOCUMENT_BYTES, MAX_REDIRECTS};
-use crate::{Code, Error, Fate, Json, Object, Result, object};
+use crate::{Code, Error, Fate, Json, Object, Result, Text, object};
 
 /// Proves to the server who is calling.
 pub trait Authorizer: Shareable + 'static {
@@ -169,7 +169,7 @@ async fn status_error(url: &Url, response: &mut Response, credentials: &Json, ru
         if status < 500 && status != 408 { not_run(error) } else { error }
     };
     let challenge = response.body.header("www-authenticate").unwrap_or_default();
-    if status == 401 || (status == 403 && challenge.contains("insufficient_scope")) {
+    if status == 401 || (status == 403 && Text::from(challenge).has_any(&["insufficient_scope"])) {
         error = not_run(error).with_code(Code::Unauthorized).and("Pass a valid token or OAuth settings as `auth`.");
     }
     error.with("status", status).with("retryAfterMs", response.retry_after_ms(runtime.now()))

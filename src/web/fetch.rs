@@ -8,7 +8,7 @@ use super::platform::{is_page, page_origin};
 use super::promise::Settled;
 use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Lifetime, Response, Url, unless};
 use crate::limits::FAREWELL_MS;
-use crate::{Code, Error, Fate, Json, Object, Result, object};
+use crate::{Code, Error, Fate, Json, Object, Result, Text, object};
 
 #[wasm_bindgen(module = "/src/web/host.js")]
 extern "C" {
@@ -98,7 +98,7 @@ impl Http for Fetch {
                 return Err(Error::new(Code::Cors, message).with("cause", cause));
             }
             let error = Error::thrown(&format!("The request to {url} failed"), cause).with_code(Code::Connection);
-            let never_left = ["ECONNREFUSED", "ENOTFOUND"].iter().any(|code| error.message().contains(code));
+            let never_left = Text::from(error.message()).has_any(&["ECONNREFUSED", "ENOTFOUND"]);
             Err(if never_left { error.with_fate(Fate::NotRun) } else { error })
         })
     }

@@ -159,6 +159,10 @@ export function parseUrl(address, base) {
 export const pageOrigin = () =>
   'document' in globalThis || 'importScripts' in globalThis ? globalThis.location?.origin : undefined;
 
+/** @param {string} text */
+export const base64 = (text) =>
+  btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(''));
+
 /** What was thrown, as text. Node's `fetch` keeps the real reason in `cause`. @param {unknown} thrown */
 export function describe(thrown) {
   try {

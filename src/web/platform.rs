@@ -17,6 +17,7 @@ mod js {
         #[wasm_bindgen(js_name = pageOrigin)]
         pub fn page_origin() -> JsValue;
         pub fn describe(thrown: &JsValue) -> JsValue;
+        pub fn base64(text: &str) -> JsValue;
     }
 }
 
@@ -61,6 +62,10 @@ pub fn describe(cause: &Json) -> Text {
 
 pub fn parse_url(address: &str, base: Option<&Text>) -> Json {
     js::parse_url(address, Json::from(base).into()).into()
+}
+
+pub fn base64(text: &str) -> Text {
+    Json::from(js::base64(text)).to_text()
 }
 
 pub fn parse_date(date: &str) -> Option<u64> {

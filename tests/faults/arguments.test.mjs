@@ -6,7 +6,9 @@ import { asEvent, connector, eventually, said, scripted, textOf } from '../suppo
 
 const connect = connector(McpClient);
 const isConfigError = (error) => error instanceof McpError && error.code === 'config';
-const withProgress = { 'tools/call': (turn) => turn.stream().end(turn.progress(1) + asEvent(turn.answer(said('done')))) };
+const withProgress = {
+  'tools/call': (turn) => turn.stream().end(turn.progress(1) + asEvent(turn.answer(said('done')))),
+};
 
 const cycle = {};
 cycle.self = cycle;
@@ -17,19 +19,51 @@ const NOT_JSON = [cycle, { n: 1n }, throwing('a'), revoked];
 
 test('wrong options are refused by name', async (t) => {
   const { url } = await scripted(t);
-  for (const target of [null, undefined, 7, {}, '', 'example.com', 'ftp://host/', 'http://user:pass@host/', throwing('url'), revoked]) {
+  for (const target of [
+    null,
+    undefined,
+    7,
+    {},
+    '',
+    'example.com',
+    'ftp://host/',
+    'http://user:pass@host/',
+    throwing('url'),
+    revoked,
+  ]) {
     await assert.rejects(McpClient.connect(target), isConfigError);
   }
-  const wrong = { timeoutMs: [0, -1, '5', NaN], transport: ['ws', {}], protocolVersion: ['1'], headers: ['a'], fetch: [1], onElicit: [1], onLog: [{}], auth: [7], signal: [1], cacheTools: ['a'] };
+  const wrong = {
+    timeoutMs: [0, -1, '5', NaN],
+    transport: ['ws', {}],
+    protocolVersion: ['1'],
+    headers: ['a'],
+    fetch: [1],
+    onElicit: [1],
+    onLog: [{}],
+    auth: [7],
+    signal: [1],
+    cacheTools: ['a'],
+  };
   for (const [option, values] of Object.entries(wrong)) {
-    for (const value of values) await assert.rejects(McpClient.connect({ url, [option]: value }), { code: 'config', message: new RegExp(option, 'i') });
+    for (const value of values)
+      await assert.rejects(McpClient.connect({ url, [option]: value }), {
+        code: 'config',
+        message: new RegExp(option, 'i'),
+      });
   }
   for (const clientInfo of NOT_JSON) await assert.rejects(McpClient.connect({ url, clientInfo }), isConfigError);
 });
 
 test('options may be a URL, Headers, null or Infinity', async (t) => {
   const server = await scripted(t);
-  const options = { headers: new Headers({ 'X-A': 'b' }), resume: null, onLog: null, timeoutMs: Infinity, maxTotalMs: Infinity };
+  const options = {
+    headers: new Headers({ 'X-A': 'b' }),
+    resume: null,
+    onLog: null,
+    timeoutMs: Infinity,
+    maxTotalMs: Infinity,
+  };
   await using client = await McpClient.connect(new URL(server.url), options);
   assert.equal(textOf(await client.callTool('write', null, null)), 'done');
   assert.deepEqual([server.turns.at(-1).headers['x-a'], server.turns.at(-1).params.arguments], ['b', {}]);
@@ -40,7 +74,9 @@ test('wrong arguments are refused, and nothing is sent', async (t) => {
   const calls = [
     ...[...NOT_JSON, [], 'text', 7, () => {}].map((args) => () => client.callTool('write', args)),
     ...NOT_JSON.map((params) => () => client.request('ping', params)),
-    ...[{ timeoutMs: 1n }, { timeoutMs: revoked }, { onProgress: 1 }, { signal: {} }, throwing('signal')].map((options) => () => client.listTools(options)),
+    ...[{ timeoutMs: 1n }, { timeoutMs: revoked }, { onProgress: 1 }, { signal: {} }, throwing('signal')].map(
+      (options) => () => client.listTools(options),
+    ),
     () => client.callTool(null),
     () => client.readResource(),
     () => client.getPrompt(1),
@@ -67,7 +103,12 @@ test('what the caller does to a listed tool or to its arguments later harms noth
 });
 
 test('a fetch that throws or gives no Response is a connection error', async () => {
-  for (const fetch of [() => assert.fail('no'), async () => undefined, async () => ({}), () => Promise.reject(revoked)]) {
+  for (const fetch of [
+    () => assert.fail('no'),
+    async () => undefined,
+    async () => ({}),
+    () => Promise.reject(revoked),
+  ]) {
     await assert.rejects(McpClient.connect({ url: 'https://example.com/mcp', fetch }), { code: 'connection' });
   }
 });
@@ -98,8 +139,13 @@ test('a callback may call back in, abort its own call or close the client', asyn
 
 test('a handler hears when its answer is no longer wanted', async (t) => {
   const signals = [];
-  const round = (turn) => turn.reply({ resultType: 'input_required', inputRequests: { q: { method: 'elicitation/create', params: {} } } });
-  const { client } = await connect(t, { 'tools/call': round }, { onElicit: (_, { signal }) => new Promise(() => signals.push(signal)) });
+  const round = (turn) =>
+    turn.reply({ resultType: 'input_required', inputRequests: { q: { method: 'elicitation/create', params: {} } } });
+  const { client } = await connect(
+    t,
+    { 'tools/call': round },
+    { onElicit: (_, { signal }) => new Promise(() => signals.push(signal)) },
+  );
   const refused = assert.rejects(client.callTool('write'), { code: 'closed' });
   await eventually(() => signals.length);
   await Promise.all([client.close(), refused]);

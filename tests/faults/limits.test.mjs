@@ -17,22 +17,39 @@ for (const { name, McpClient } of builds) {
   const connect = connector(McpClient);
 
   describe(`limits, ${name}`, () => {
-    for (const [framing, send] of Object.entries({ JSON: (turn, answer) => turn.json(answer), events: (turn, answer) => turn.stream().end(asEvent(answer)) })) {
+    for (const [framing, send] of Object.entries({
+      JSON: (turn, answer) => turn.json(answer),
+      events: (turn, answer) => turn.stream().end(asEvent(answer)),
+    })) {
       test(`L5 a message of 32 MiB passes as ${framing}, and a larger one is refused`, async (t) => {
-        const { client } = await connect(t, { 'tools/call': (turn) => send(turn, sized(turn, turn.params.arguments.bytes, 'x')) });
+        const { client } = await connect(t, {
+          'tools/call': (turn) => send(turn, sized(turn, turn.params.arguments.bytes, 'x')),
+        });
         assert.ok(textOf(await client.callTool('write', { bytes: 32 * MIB })).length > 31 * MIB);
-        await assert.rejects(client.callTool('write', { bytes: 32 * MIB + 1 }), { code: 'too_large', message: /maxMessageBytes/ });
+        await assert.rejects(client.callTool('write', { bytes: 32 * MIB + 1 }), {
+          code: 'too_large',
+          message: /maxMessageBytes/,
+        });
       });
 
       test(`L5 the limit counts bytes, not characters, as ${framing}`, async (t) => {
-        const { client } = await connect(t, { 'tools/call': (turn) => send(turn, sized(turn, turn.params.arguments.bytes, '世')) }, { maxMessageBytes: 9000 });
+        const { client } = await connect(
+          t,
+          { 'tools/call': (turn) => send(turn, sized(turn, turn.params.arguments.bytes, '世')) },
+          { maxMessageBytes: 9000 },
+        );
         await client.callTool('write', { bytes: 8900 });
         await assert.rejects(client.callTool('write', { bytes: 9100 }), { code: 'too_large' });
       });
     }
 
     test('L5 a body that never ends is cut off, whatever it is made of', async (t) => {
-      for (const [type, piece] of [['application/json', ' '], ['text/event-stream', 'x'], ['text/event-stream', 'data: x\n'], ['text/event-stream', 'data:\n']]) {
+      for (const [type, piece] of [
+        ['application/json', ' '],
+        ['text/event-stream', 'x'],
+        ['text/event-stream', 'data: x\n'],
+        ['text/event-stream', 'data:\n'],
+      ]) {
         const flood = async (turn) => {
           turn.response.writeHead(200, { 'content-type': type });
           while (turn.isOpen) await new Promise((resolve) => turn.response.write(piece.repeat(8192), resolve));
@@ -45,7 +62,10 @@ for (const { name, McpClient } of builds) {
 
     test('many small messages may together pass the limit on one', async (t) => {
       const call = (turn) => turn.stream().end(turn.progress(1).repeat(2000) + asEvent(turn.answer(said('a'))));
-      assert.equal(textOf(await (await connect(t, { 'tools/call': call }, { maxMessageBytes: 1000 })).client.callTool('write')), 'a');
+      assert.equal(
+        textOf(await (await connect(t, { 'tools/call': call }, { maxMessageBytes: 1000 })).client.callTool('write')),
+        'a',
+      );
     });
 
     test('T11 a list may have 1,000 pages', async (t) => {
@@ -63,7 +83,11 @@ for (const { name, McpClient } of builds) {
     test('a call may have 32 input rounds', async (t) => {
       const call = (turn) => {
         const round = Number(turn.params.requestState ?? 0);
-        const more = { resultType: 'input_required', requestState: `${round + 1}`, inputRequests: { r: { method: 'roots/list' } } };
+        const more = {
+          resultType: 'input_required',
+          requestState: `${round + 1}`,
+          inputRequests: { r: { method: 'roots/list' } },
+        };
         turn.reply(round < turn.params.arguments.rounds ? more : said('enough'));
       };
       const { client } = await connect(t, { 'tools/call': call }, { roots: [] });
@@ -72,8 +96,10 @@ for (const { name, McpClient } of builds) {
     });
 
     test('a header annotation may be 50 properties deep, and one far deeper drops its tool', async (t) => {
-      const nested = (depth) => (depth ? { type: 'object', properties: { p: nested(depth - 1) } } : { type: 'string', 'x-mcp-header': 'P' });
-      const listed = async (depth) => (await connect(t, { tools: [toolNamed('a', { inputSchema: nested(depth) })] })).client.listTools();
+      const nested = (depth) =>
+        depth ? { type: 'object', properties: { p: nested(depth - 1) } } : { type: 'string', 'x-mcp-header': 'P' };
+      const listed = async (depth) =>
+        (await connect(t, { tools: [toolNamed('a', { inputSchema: nested(depth) })] })).client.listTools();
       assert.equal((await listed(50)).length, 1);
       if (name === 'wasm') assert.deepEqual([(await listed(128)).length, (await listed(129)).length], [1, 0]);
       // Natively, the parser's own limit of 128 levels comes first.
@@ -88,11 +114,18 @@ for (const { name, McpClient } of builds) {
         return server.turns.length === before;
       };
       for (let n = 1; n <= 2000; n++) await client.callTool('read', { n });
-      assert.deepEqual([await isCached(1), await isCached(2001), await isCached(1001), await isCached(1)], [true, false, true, false]);
+      assert.deepEqual(
+        [await isCached(1), await isCached(2001), await isCached(1001), await isCached(1)],
+        [true, false, true, false],
+      );
     });
 
     test('the cache takes a result just under 4 MiB, and not one over', async (t) => {
-      const { client, server } = await connect(t, { 'tools/call': (turn) => turn.reply(said('x'.repeat(turn.params.arguments.size))) }, { cacheTtlMs: 600_000 });
+      const { client, server } = await connect(
+        t,
+        { 'tools/call': (turn) => turn.reply(said('x'.repeat(turn.params.arguments.size))) },
+        { cacheTtlMs: 600_000 },
+      );
       for (const size of [4 * MIB - 200, 4 * MIB - 200, 4 * MIB, 4 * MIB]) await client.callTool('read', { size });
       assert.equal(server.seen('tools/call').length, 3);
     });

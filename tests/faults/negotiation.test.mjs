@@ -14,8 +14,14 @@ const PROBE_REPLIES = {
   'an empty stream': (turn) => turn.stream().end(),
   'a cut socket': (turn) => turn.cut(),
   'a list of older revisions': (turn) => turn.reply({ supportedVersions: ['2025-11-25'] }),
-  'an unsupported version': (turn) => turn.fail(-32022, 'Too new', { status: 400, data: { supported: ['2025-11-25'] } }),
-  ...Object.fromEntries([202, 400, 403, 404, 405, 406, 415, 422, 500, 501, 503].map((status) => [`HTTP ${status}`, (turn) => turn.send(status)])),
+  'an unsupported version': (turn) =>
+    turn.fail(-32022, 'Too new', { status: 400, data: { supported: ['2025-11-25'] } }),
+  ...Object.fromEntries(
+    [202, 400, 403, 404, 405, 406, 415, 422, 500, 501, 503].map((status) => [
+      `HTTP ${status}`,
+      (turn) => turn.send(status),
+    ]),
+  ),
 };
 
 const ACKNOWLEDGEMENTS = {
@@ -41,7 +47,10 @@ for (const { name, McpClient } of builds) {
     ]) {
       test(`${revision} over ${transport} is found from the URL alone`, async (t) => {
         const { client } = await connect(t, { era, revision });
-        assert.deepEqual([client.protocolVersion, client.transport, client.serverInfo.name], [revision, transport, 'scripted']);
+        assert.deepEqual(
+          [client.protocolVersion, client.transport, client.serverInfo.name],
+          [revision, transport, 'scripted'],
+        );
         assert.equal(textOf(await client.callTool('write')), 'done');
       });
     }
@@ -71,13 +80,23 @@ for (const { name, McpClient } of builds) {
     });
 
     test('T4 a pinned older revision sends no probe', async (t) => {
-      const { server } = await connect(t, { era: 'session', revision: '2025-06-18' }, { protocolVersion: '2025-06-18' });
+      const { server } = await connect(
+        t,
+        { era: 'session', revision: '2025-06-18' },
+        { protocolVersion: '2025-06-18' },
+      );
       assert.equal(server.turns[0].params.protocolVersion, '2025-06-18');
     });
 
     test('no shared revision names both sides', async (t) => {
-      await assert.rejects(connect(t, { revision: '2031-01-01' }), { code: 'protocol', message: /2031-01-01.*2026-07-28/ });
-      await assert.rejects(connect(t, { era: 'session', revision: '1999-01-01' }), { code: 'protocol', message: /1999-01-01/ });
+      await assert.rejects(connect(t, { revision: '2031-01-01' }), {
+        code: 'protocol',
+        message: /2031-01-01.*2026-07-28/,
+      });
+      await assert.rejects(connect(t, { era: 'session', revision: '1999-01-01' }), {
+        code: 'protocol',
+        message: /1999-01-01/,
+      });
       await assert.rejects(connect(t, {}, { protocolVersion: '2025-11-25' }), { code: 'protocol' });
     });
 
@@ -89,23 +108,35 @@ for (const { name, McpClient } of builds) {
     }
 
     test('an HTTP+SSE server that answers a POST with its stream is found', async (t) => {
-      const any = (turn) => (turn.request.url === '/mcp' && turn.method !== 'GET' ? turn.stream().write('event: endpoint\ndata: /post\n\n') : turn.behave());
+      const any = (turn) =>
+        turn.request.url === '/mcp' && turn.method !== 'GET'
+          ? turn.stream().write('event: endpoint\ndata: /post\n\n')
+          : turn.behave();
       assert.equal((await connect(t, { era: 'sse', any })).client.transport, 'sse');
     });
 
     test('T12 an endpoint on another origin is refused', async (t) => {
       const other = await scripted(t, { era: 'sse' });
-      await assert.rejects(connect(t, { era: 'sse', endpoint: other.url }), { code: 'protocol', message: /another origin/ });
+      await assert.rejects(connect(t, { era: 'sse', endpoint: other.url }), {
+        code: 'protocol',
+        message: /another origin/,
+      });
       assert.equal(other.turns.length, 0);
     });
 
     test('T12 an endpoint that is not there names both addresses', async (t) => {
       const any = (turn) => (turn.request.url.startsWith('/lost') ? turn.send(404) : turn.behave());
-      await assert.rejects(connect(t, { era: 'sse', endpoint: '/lost?s=1', any }), { status: 404, message: /\/mcp named .*\/lost/ });
+      await assert.rejects(connect(t, { era: 'sse', endpoint: '/lost?s=1', any }), {
+        status: 404,
+        message: /\/mcp named .*\/lost/,
+      });
     });
 
     test('an address that is no MCP server gives the first error, not that of the fallback', async (t) => {
-      await assert.rejects(connect(t, { any: (turn) => turn.send(404, `no ${turn.request.method}`) }), { code: 'http', message: /no POST/ });
+      await assert.rejects(connect(t, { any: (turn) => turn.send(404, `no ${turn.request.method}`) }), {
+        code: 'http',
+        message: /no POST/,
+      });
       const page = (turn) => turn.send(200, '<title>Home</title>', { 'content-type': 'text/html' });
       await assert.rejects(connect(t, { any: page }), { code: 'protocol', message: /text\/html.*Home/ });
     });
@@ -121,7 +152,8 @@ for (const { name, McpClient } of builds) {
     });
 
     test('a capability is declared only with its handler', async (t) => {
-      const declared = async (options) => (await connect(t, { era: 'session' }, options)).server.seen('initialize')[0].params.capabilities;
+      const declared = async (options) =>
+        (await connect(t, { era: 'session' }, options)).server.seen('initialize')[0].params.capabilities;
       assert.deepEqual(await declared({}), {});
       assert.deepEqual(Object.keys(await declared({ onElicit() {}, roots: [] })), ['elicitation', 'roots']);
     });

@@ -9,8 +9,13 @@ const DOUBTFUL = {
   'an empty stream': ['connection', (turn) => turn.stream().end()],
   'a stream that ends inside the answer': ['connection', (turn) => turn.stream().end('data: {"jsonrpc":"2.0","id')],
   'a cut after progress': ['connection', (turn) => turn.stream().write(turn.progress(1), turn.cut)],
-  'a body shorter than its length': ['connection', (turn) => turn.response.writeHead(200, { 'content-length': 99 }).write('{', turn.cut)],
-  ...Object.fromEntries([408, 502, 503, 504].map((status) => [`HTTP ${status}`, ['http', (turn) => turn.send(status, 'proxy page')]])),
+  'a body shorter than its length': [
+    'connection',
+    (turn) => turn.response.writeHead(200, { 'content-length': 99 }).write('{', turn.cut),
+  ],
+  ...Object.fromEntries(
+    [408, 502, 503, 504].map((status) => [`HTTP ${status}`, ['http', (turn) => turn.send(status, 'proxy page')]]),
+  ),
 };
 
 const EXPIRIES = {
@@ -31,14 +36,20 @@ for (const { name, McpClient } of builds) {
         await assert.rejects(client.callTool('write'), { code, outcomeUnknown: true, message: /outcome is unknown/ });
         assert.equal(textOf(await client.callTool('read')), 'done');
         const calls = server.seen('tools/call');
-        assert.deepEqual(calls.map((call) => call.params.name), ['write', 'read', 'read']);
+        assert.deepEqual(
+          calls.map((call) => call.params.name),
+          ['write', 'read', 'read'],
+        );
         assert.notEqual(calls[1].message.id, calls[2].message.id);
       });
     }
 
     test('T1 an error status carries its number and the start of its body', async (t) => {
       const { client } = await connect(t, { 'tools/call': (turn) => turn.send(500, `Broken ${'x'.repeat(5000)}`) });
-      await assert.rejects(client.callTool('write'), (error) => error.status === 500 && /Broken/.test(error.message) && error.message.length < 600);
+      await assert.rejects(
+        client.callTool('write'),
+        (error) => error.status === 500 && /Broken/.test(error.message) && error.message.length < 600,
+      );
     });
 
     test('T1 an error status whose body never ends still fails', async (t) => {
@@ -55,21 +66,29 @@ for (const { name, McpClient } of builds) {
 
     test('T3 a tool that fails with a word about sessions is not run again', async (t) => {
       for (const era of ['modern', 'session']) {
-        const { client, server } = await connect(t, { era, 'tools/call': (turn) => turn.fail(-32603, 'The database session broke', { status: 400 }) });
+        const { client, server } = await connect(t, {
+          era,
+          'tools/call': (turn) => turn.fail(-32603, 'The database session broke', { status: 400 }),
+        });
         await assert.rejects(client.callTool('write'), { code: 'server' });
         assert.equal(server.seen('tools/call').length, 1);
       }
     });
 
     test('a read gives up after three more tries', async (t) => {
-      const { client, server } = await connect(t, { 'tools/list': (turn) => turn.send(503, '', { 'retry-after': '0' }) });
+      const { client, server } = await connect(t, {
+        'tools/list': (turn) => turn.send(503, '', { 'retry-after': '0' }),
+      });
       await assert.rejects(client.listTools(), { status: 503 });
       assert.equal(server.seen('tools/list').length, 4);
     });
 
     test('a 429 is waited out, even for a write and in the handshake', async (t) => {
       const limited = (value) => once((turn) => turn.send(429, '', { 'retry-after': value }));
-      const { client } = await connect(t, { 'server/discover': limited('0.01'), 'tools/call': limited(new Date(0).toUTCString()) });
+      const { client } = await connect(t, {
+        'server/discover': limited('0.01'),
+        'tools/call': limited(new Date(0).toUTCString()),
+      });
       assert.equal(textOf(await client.callTool('write')), 'done');
     });
 
@@ -103,7 +122,10 @@ for (const { name, McpClient } of builds) {
     });
 
     test('T2 a lost HTTP+SSE stream fails what was on it, and is opened again for the next call', async (t) => {
-      const { client, server } = await connect(t, { era: 'sse', 'tools/call': once((turn) => (turn.send(202), turn.server.channel.end())) });
+      const { client, server } = await connect(t, {
+        era: 'sse',
+        'tools/call': once((turn) => (turn.send(202), turn.server.channel.end())),
+      });
       await assert.rejects(client.callTool('write'), { code: 'connection', outcomeUnknown: true });
       assert.equal(textOf(await client.callTool('write')), 'done');
       assert.equal(server.seen('GET').length, 2);
@@ -116,13 +138,24 @@ for (const { name, McpClient } of builds) {
         if (turn.number === 1) return turn.stream().write(`id: b\n${call.progress(1)}id: c\ndata: {"jsonrpc`, turn.cut);
         turn.stream().end(asEvent(call.answer(said(`after ${turn.headers['last-event-id']}`))));
       };
-      const { client, server } = await connect(t, { era: 'session', GET, 'tools/call': (turn) => turn.stream().end('id: a\nretry: 10\ndata:\n\n') });
-      assert.equal(textOf(await client.callTool('write', {}, { onProgress: (report) => progress.push(report.progress) })), 'after b');
+      const { client, server } = await connect(t, {
+        era: 'session',
+        GET,
+        'tools/call': (turn) => turn.stream().end('id: a\nretry: 10\ndata:\n\n'),
+      });
+      assert.equal(
+        textOf(await client.callTool('write', {}, { onProgress: (report) => progress.push(report.progress) })),
+        'after b',
+      );
       assert.deepEqual([progress, server.seen('tools/call').length], [[1], 1]);
     });
 
     test('T3 a session that is gone on resumption does not run the write again', async (t) => {
-      const { client, server } = await connect(t, { era: 'session', GET: (turn) => turn.send(404), 'tools/call': (turn) => turn.stream().end('id: a\ndata:\n\n') });
+      const { client, server } = await connect(t, {
+        era: 'session',
+        GET: (turn) => turn.send(404),
+        'tools/call': (turn) => turn.stream().end('id: a\ndata:\n\n'),
+      });
       await assert.rejects(client.callTool('write'), { code: 'connection', outcomeUnknown: true });
       assert.equal(server.seen('tools/call').length, 1);
     });
@@ -135,7 +168,8 @@ for (const { name, McpClient } of builds) {
 
     for (const status of [307, 308]) {
       test(`T8 a ${status} on the same origin is followed with the headers and the body`, async (t) => {
-        const any = (turn) => (turn.request.url === '/mcp' ? turn.send(status, '', { location: '/mcp/' }) : turn.behave());
+        const any = (turn) =>
+          turn.request.url === '/mcp' ? turn.send(status, '', { location: '/mcp/' }) : turn.behave();
         const { client, server } = await connect(t, { era: 'session', any }, { auth: 'token-1' });
         assert.equal(textOf(await client.callTool('write')), 'done');
         assert.equal(server.turns.at(-1).headers.authorization, 'Bearer token-1');
@@ -144,8 +178,16 @@ for (const { name, McpClient } of builds) {
 
     test('T8 another origin, a changed method and a loop are refused, with the target named', async (t) => {
       const other = await scripted(t);
-      for (const [status, location] of [[307, other.url], [302, '/login'], [307, '/mcp']]) {
-        const connecting = connect(t, { any: (turn) => turn.send(status, '', { location }) }, { headers: { 'X-Key': 'secret' } });
+      for (const [status, location] of [
+        [307, other.url],
+        [302, '/login'],
+        [307, '/mcp'],
+      ]) {
+        const connecting = connect(
+          t,
+          { any: (turn) => turn.send(status, '', { location }) },
+          { headers: { 'X-Key': 'secret' } },
+        );
         await assert.rejects(connecting, (error) => error.code === 'http' && error.message.includes(location));
       }
       assert.equal(other.turns.length, 0);
@@ -154,7 +196,11 @@ for (const { name, McpClient } of builds) {
     test('a token function is asked again after a 401, once', async (t) => {
       let token = 'stale-token';
       const any = (turn) => (turn.headers.authorization === 'Bearer fresh-token' ? turn.behave() : turn.send(401));
-      const { client } = await connect(t, { any }, { auth: ({ rejected }) => (rejected ? (token = 'fresh-token') : token) });
+      const { client } = await connect(
+        t,
+        { any },
+        { auth: ({ rejected }) => (rejected ? (token = 'fresh-token') : token) },
+      );
       assert.equal(textOf(await client.callTool('write')), 'done');
       await assert.rejects(connect(t, { any }, { auth: () => `${Math.random()}` }), { code: 'unauthorized' });
     });
@@ -166,8 +212,15 @@ for (const { name, McpClient } of builds) {
         (turn) => turn.send(200, `<p>${turn.headers.authorization}`),
       ];
       for (const echo of echoes) {
-        const { client } = await connect(t, { 'tools/call': echo }, { auth: 'sesame-token', headers: { 'x-key': 'sesame-key-123456' } });
-        await assert.rejects(client.callTool('write'), (error) => !/sesame/.test(JSON.stringify([error.message, error])));
+        const { client } = await connect(
+          t,
+          { 'tools/call': echo },
+          { auth: 'sesame-token', headers: { 'x-key': 'sesame-key-123456' } },
+        );
+        await assert.rejects(
+          client.callTool('write'),
+          (error) => !/sesame/.test(JSON.stringify([error.message, error])),
+        );
       }
     });
 
@@ -179,7 +232,9 @@ for (const { name, McpClient } of builds) {
 
     test('T6 the standing stream is not opened unasked, and one that the server lacks is not asked for again', async (t) => {
       assert.equal((await connect(t, { era: 'session' })).server.seen('GET').length, 0);
-      for (const GET of [400, 404, 405, 406].map((status) => (turn) => turn.send(status)).concat((turn) => turn.send(200, 'hi'))) {
+      for (const GET of [400, 404, 405, 406]
+        .map((status) => (turn) => turn.send(status))
+        .concat((turn) => turn.send(200, 'hi'))) {
         const { client, server, warnings } = await connect(t, { era: 'session', GET });
         await client.subscribe({ tools: true }, () => {});
         await eventually(() => warnings.some((warning) => /no stream/.test(warning)));

@@ -6,7 +6,13 @@ import { asEvent, connector, eventually, notification } from '../support/scripte
 const acknowledge = (turn) => turn.stream().write(asEvent(notification('subscriptions/acknowledged', turn.params)));
 const ERAS = {
   modern: { script: { 'subscriptions/listen': acknowledge }, method: 'subscriptions/listen' },
-  session: { script: { era: 'session', GET: (turn) => (turn.headers['mcp-session-id'] === turn.server.session ? turn.stream() : turn.send(404)) }, method: 'GET' },
+  session: {
+    script: {
+      era: 'session',
+      GET: (turn) => (turn.headers['mcp-session-id'] === turn.server.session ? turn.stream() : turn.send(404)),
+    },
+    method: 'GET',
+  },
 };
 
 for (const { name, McpClient } of builds) {
@@ -14,15 +20,21 @@ for (const { name, McpClient } of builds) {
 
   describe(`subscriptions, ${name}`, { concurrency: 4 }, () => {
     for (const [era, { script, method }] of Object.entries(ERAS)) {
-      const openStreams = (server) => server.seen(method).filter((turn) => turn.isOpen && turn.response.statusCode === 200);
+      const openStreams = (server) =>
+        server.seen(method).filter((turn) => turn.isOpen && turn.response.statusCode === 200);
 
       test(`listeners share one stream, hear only their own changes, and the last one closes it (${era})`, async (t) => {
         const { client, server } = await connect(t, script);
         const [tools, files] = [[], []];
-        const stops = await Promise.all([client.subscribe({ tools: true }, (change) => tools.push(change)), client.subscribe({ uris: ['a:/b'] }, (change) => files.push(change))]);
+        const stops = await Promise.all([
+          client.subscribe({ tools: true }, (change) => tools.push(change)),
+          client.subscribe({ uris: ['a:/b'] }, (change) => files.push(change)),
+        ]);
         await eventually(() => openStreams(server).length === 1);
         const updates = ['a:/bc', 'a:/b/c'].map((uri) => notification('resources/updated', { uri }));
-        openStreams(server)[0].response.write([notification('prompts/list_changed'), notification('tools/list_changed'), ...updates].map(asEvent).join(''));
+        openStreams(server)[0].response.write(
+          [notification('prompts/list_changed'), notification('tools/list_changed'), ...updates].map(asEvent).join(''),
+        );
         await eventually(() => files.length);
         assert.deepEqual([tools, files], [[{ type: 'tools' }], [{ type: 'resource', uri: 'a:/b/c' }]]);
         stops.forEach((stop) => stop());
@@ -39,12 +51,18 @@ for (const { name, McpClient } of builds) {
         openStreams(server)[0].cut();
         await eventually(() => changes.length === 2);
         assert.deepEqual([changes, openStreams(server).length], [['tools', 'resource'], 1]);
-        assert.equal(server.seen('resources/subscribe').at(-1)?.headers['mcp-session-id'], era === 'session' ? 'two' : undefined);
+        assert.equal(
+          server.seen('resources/subscribe').at(-1)?.headers['mcp-session-id'],
+          era === 'session' ? 'two' : undefined,
+        );
       });
     }
 
     test('a refused subscription rejects', async (t) => {
-      await assert.rejects((await connect(t)).client.subscribe({ tools: true }, () => {}), { code: 'server', rpcCode: -32601 });
+      await assert.rejects(
+        (await connect(t)).client.subscribe({ tools: true }, () => {}),
+        { code: 'server', rpcCode: -32601 },
+      );
     });
 
     test('a subscription on a stale snapshot heals it', async (t) => {

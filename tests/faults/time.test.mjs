@@ -5,7 +5,10 @@ import { builds } from '../support/builds.mjs';
 import { asEvent, connector, eventually, notification, once, said, textOf } from '../support/scripted.mjs';
 
 const hang = (turn) => turn.stream();
-const FORM = { method: 'elicitation/create', params: { message: 'Sure?', requestedSchema: { type: 'object', properties: { n: { default: 3 } } } } };
+const FORM = {
+  method: 'elicitation/create',
+  params: { message: 'Sure?', requestedSchema: { type: 'object', properties: { n: { default: 3 } } } },
+};
 
 /** Writes `piece(step)` every 50 ms, and then `ending`. */
 const dribble = (steps, piece, ending) => async (turn) => {
@@ -27,7 +30,11 @@ const asking = (question) => ({
 
 const inRounds = (question) => ({
   'tools/call': (turn) =>
-    turn.reply(turn.params.requestState ? { content: [], got: turn.params.inputResponses.q } : { resultType: 'input_required', requestState: 's', inputRequests: { q: question } }),
+    turn.reply(
+      turn.params.requestState
+        ? { content: [], got: turn.params.inputResponses.q }
+        : { resultType: 'input_required', requestState: 's', inputRequests: { q: question } },
+    ),
 });
 
 for (const { name, McpClient } of builds) {
@@ -37,14 +44,27 @@ for (const { name, McpClient } of builds) {
     test('T13 silence times out, before or after the headers, and keep-alives do not hide it', async (t) => {
       for (const act of [() => {}, hang, dribble(1000, () => ': alive\n\n')]) {
         const { client } = await connect(t, { 'tools/call': act });
-        await assert.rejects(client.callTool('write', {}, { timeoutMs: 200 }), { code: 'timeout', message: /timeoutMs/, outcomeUnknown: true });
+        await assert.rejects(client.callTool('write', {}, { timeoutMs: 200 }), {
+          code: 'timeout',
+          message: /timeoutMs/,
+          outcomeUnknown: true,
+        });
       }
     });
 
     test('T13 progress keeps a call alive, but only up to the total', async (t) => {
-      const { client } = await connect(t, { 'tools/call': dribble(40, (turn, step) => turn.progress(step), (turn) => asEvent(turn.answer(said('late')))) });
+      const { client } = await connect(t, {
+        'tools/call': dribble(
+          40,
+          (turn, step) => turn.progress(step),
+          (turn) => asEvent(turn.answer(said('late'))),
+        ),
+      });
       assert.equal(textOf(await client.callTool('write', {}, { timeoutMs: 1200 })), 'late');
-      await assert.rejects(client.callTool('write', {}, { maxTotalMs: 300 }), { code: 'timeout', message: /maxTotalMs/ });
+      await assert.rejects(client.callTool('write', {}, { maxTotalMs: 300 }), {
+        code: 'timeout',
+        message: /maxTotalMs/,
+      });
     });
 
     test('T13 a large answer that arrives slowly is not silence', async (t) => {
@@ -74,15 +94,25 @@ for (const { name, McpClient } of builds) {
 
     test('a question with no handler is refused, and a failing handler tells the server nothing', async (t) => {
       assert.equal((await (await connect(t, asking(FORM))).client.callTool('write')).got.code, -32601);
-      await assert.rejects((await connect(t, inRounds(FORM))).client.callTool('write'), { code: 'config', message: /onElicit/ });
-      const { client, warnings } = await connect(t, asking(FORM), { onElicit: () => Promise.reject(new Error('private')) });
+      await assert.rejects((await connect(t, inRounds(FORM))).client.callTool('write'), {
+        code: 'config',
+        message: /onElicit/,
+      });
+      const { client, warnings } = await connect(t, asking(FORM), {
+        onElicit: () => Promise.reject(new Error('private')),
+      });
       assert.deepEqual((await client.callTool('write')).got, { code: -32603, message: 'The client could not answer' });
       assert.match(warnings[0], /private/);
     });
 
     test('a question that the server withdraws no longer holds the clock', async (t) => {
-      const withdraw = (turn) => turn.stream().write(asEvent({ id: 'q', ...FORM }) + asEvent(notification('cancelled', { requestId: 'q' })));
-      const { client } = await connect(t, { era: 'session', 'tools/call': withdraw }, { onElicit: () => new Promise(() => {}) });
+      const withdraw = (turn) =>
+        turn.stream().write(asEvent({ id: 'q', ...FORM }) + asEvent(notification('cancelled', { requestId: 'q' })));
+      const { client } = await connect(
+        t,
+        { era: 'session', 'tools/call': withdraw },
+        { onElicit: () => new Promise(() => {}) },
+      );
       await assert.rejects(client.callTool('write', {}, { timeoutMs: 200 }), { code: 'timeout' });
     });
 
@@ -99,7 +129,10 @@ for (const { name, McpClient } of builds) {
         const [first] = server.seen('tools/call');
         await eventually(() => !first.isOpen && (era === 'modern' || server.seen('notifications/cancelled').length));
         assert.equal(textOf(await client.callTool('write')), 'done');
-        assert.deepEqual(server.seen('notifications/cancelled').map((turn) => turn.params.requestId), era === 'modern' ? [] : [first.message.id]);
+        assert.deepEqual(
+          server.seen('notifications/cancelled').map((turn) => turn.params.requestId),
+          era === 'modern' ? [] : [first.message.id],
+        );
       });
 
       test(`close settles pending calls and leaves nothing open (${era})`, async (t) => {
@@ -121,7 +154,10 @@ for (const { name, McpClient } of builds) {
 
     test('an abort cancels the task that the call became', async (t) => {
       const task = { taskId: 'job', status: 'working', pollIntervalMs: 20 };
-      const { client, server } = await connect(t, { 'tools/call': (turn) => turn.reply({ resultType: 'task', ...task }), 'tasks/get': (turn) => turn.reply(task) });
+      const { client, server } = await connect(t, {
+        'tools/call': (turn) => turn.reply({ resultType: 'task', ...task }),
+        'tasks/get': (turn) => turn.reply(task),
+      });
       const controller = new AbortController();
       const calling = client.callTool('write', {}, { signal: controller.signal });
       await eventually(() => server.seen('tasks/get').length);

@@ -14,7 +14,10 @@ for (const { name, McpClient } of builds) {
 
   describe(`output schemas, ${name}`, () => {
     async function checked(t, outputSchema, result) {
-      const script = { tools: [toolNamed('write', { outputSchema })], 'tools/call': (turn) => turn.reply({ content: [], ...result }) };
+      const script = {
+        tools: [toolNamed('write', { outputSchema })],
+        'tools/call': (turn) => turn.reply({ content: [], ...result }),
+      };
       const { client, warnings } = await connect(t, script);
       const [listed] = await client.listTools();
       const got = await client.callTool('write');
@@ -24,7 +27,10 @@ for (const { name, McpClient } of builds) {
 
     test('L3 a mismatch is reported with the result, in 2020-12 and in draft-07', async (t) => {
       const tuple = [{ type: 'integer' }];
-      for (const schema of [{ prefixItems: tuple }, { $schema: 'http://json-schema.org/draft-07/schema#', items: tuple }]) {
+      for (const schema of [
+        { prefixItems: tuple },
+        { $schema: 'http://json-schema.org/draft-07/schema#', items: tuple },
+      ]) {
         assert.deepEqual((await checked(t, schema, { structuredContent: [1, 'x'] })).warnings, []);
         const result = { content: [], structuredContent: ['x'] };
         await assert.rejects(checked(t, schema, result), { code: 'invalid_output', result, message: /#\/0/ });
@@ -52,27 +58,55 @@ for (const { name, McpClient } of builds) {
   describe(`mirrored headers, ${name}`, () => {
     test('B7 names and arguments are mirrored, in base64 where a header could not carry them', async (t) => {
       const nested = { type: 'object', properties: { on: header('boolean', 'On') } };
-      const tool = withProperties('żuk', { a: header('string', 'A'), n: header('integer', 'N'), gone: header('string', 'Gone'), nested });
+      const tool = withProperties('żuk', {
+        a: header('string', 'A'),
+        n: header('integer', 'N'),
+        gone: header('string', 'Gone'),
+        nested,
+      });
       const { client, server } = await connect(t, { tools: [tool] });
       await client.listTools();
       await client.callTool('żuk', { a: 'x\ny', n: -7, gone: null, nested: { on: false } });
       const mirrored = Object.entries(server.turns.at(-1).headers).filter(([key]) => /^mcp-(name|param)/.test(key));
-      assert.deepEqual(Object.fromEntries(mirrored), { 'mcp-name': '=?base64?xbx1aw==?=', 'mcp-param-a': '=?base64?eAp5?=', 'mcp-param-n': '-7', 'mcp-param-on': 'false' });
+      assert.deepEqual(Object.fromEntries(mirrored), {
+        'mcp-name': '=?base64?xbx1aw==?=',
+        'mcp-param-a': '=?base64?eAp5?=',
+        'mcp-param-n': '-7',
+        'mcp-param-on': 'false',
+      });
     });
 
     test('a tool with an invalid annotation is dropped alone', async (t) => {
-      const invalid = [{ a: header('number', 'A') }, { a: header('string', 'A B') }, { a: header('string', 'A'), b: header('string', 'a') }, { a: { items: header('string', 'A') } }];
-      const tools = [...invalid.map((properties, index) => withProperties(`bad${index}`, properties)), withProperties('good', { 'x-mcp-header': { type: 'string' } })];
+      const invalid = [
+        { a: header('number', 'A') },
+        { a: header('string', 'A B') },
+        { a: header('string', 'A'), b: header('string', 'a') },
+        { a: { items: header('string', 'A') } },
+      ];
+      const tools = [
+        ...invalid.map((properties, index) => withProperties(`bad${index}`, properties)),
+        withProperties('good', { 'x-mcp-header': { type: 'string' } }),
+      ];
       const { client, warnings } = await connect(t, { tools });
-      assert.deepEqual((await client.listTools()).map((tool) => tool.name), ['good']);
+      assert.deepEqual(
+        (await client.listTools()).map((tool) => tool.name),
+        ['good'],
+      );
       await eventually(() => warnings.length === 4);
     });
 
     test('a mismatch teaches the client the annotation, and the call runs once', async (t) => {
-      const call = (turn) => (turn.headers['mcp-param-a'] ? turn.behave() : turn.fail(-32020, 'Mismatch', { status: 400 }));
-      const { client, server } = await connect(t, { tools: [withProperties('write', { a: header('string', 'A') })], 'tools/call': call });
+      const call = (turn) =>
+        turn.headers['mcp-param-a'] ? turn.behave() : turn.fail(-32020, 'Mismatch', { status: 400 });
+      const { client, server } = await connect(t, {
+        tools: [withProperties('write', { a: header('string', 'A') })],
+        'tools/call': call,
+      });
       assert.equal(textOf(await client.callTool('write', { a: 'x' })), 'done');
-      assert.deepEqual(server.turns.slice(1).map((turn) => turn.method), ['tools/call', 'tools/list', 'tools/call']);
+      assert.deepEqual(
+        server.turns.slice(1).map((turn) => turn.method),
+        ['tools/call', 'tools/list', 'tools/call'],
+      );
     });
   });
 
@@ -91,8 +125,21 @@ for (const { name, McpClient } of builds) {
 
     test('a read is reused for equal arguments, until any other tool is called', async (t) => {
       const { client } = await connect(t, { 'tools/call': numbered }, { cacheTtlMs: 60_000 });
-      assert.equal(await answers(client, ['read', { a: 1, b: 2 }], ['read', { b: 2, a: 1 }], ['read', { a: 2 }]), '1 1 2');
-      assert.equal(await answers(client, ['write'], ['write'], ['read', { a: 2 }], ['read', { fail: true }], ['read', { fail: true }]), '3 4 5 6 7');
+      assert.equal(
+        await answers(client, ['read', { a: 1, b: 2 }], ['read', { b: 2, a: 1 }], ['read', { a: 2 }]),
+        '1 1 2',
+      );
+      assert.equal(
+        await answers(
+          client,
+          ['write'],
+          ['write'],
+          ['read', { a: 2 }],
+          ['read', { fail: true }],
+          ['read', { fail: true }],
+        ),
+        '3 4 5 6 7',
+      );
     });
 
     test('a tool that the caller names is reused, each hit is a copy, and entries expire', async (t) => {
@@ -117,7 +164,11 @@ for (const { name, McpClient } of builds) {
     test("one user's results never serve another", async (t) => {
       let user = 'ann';
       const list = (turn) => turn.reply({ ttlMs: 60_000, tools: [toolNamed(turn.headers.authorization)] });
-      const { client } = await connect(t, { 'tools/call': numbered, 'tools/list': list }, { cacheTtlMs: 60_000, cacheTools: ['read'], auth: () => user });
+      const { client } = await connect(
+        t,
+        { 'tools/call': numbered, 'tools/list': list },
+        { cacheTtlMs: 60_000, cacheTools: ['read'], auth: () => user },
+      );
       assert.equal(await answers(client, ['read'], ['read']), '1 1');
       user = 'bob';
       assert.equal(await answers(client, ['read']), '2');
@@ -125,7 +176,8 @@ for (const { name, McpClient } of builds) {
     });
 
     test("lists and resources follow the server's ttlMs and its notifications", async (t) => {
-      const changes = asEvent(notification('tools/list_changed')) + asEvent(notification('resources/updated', { uri: 'a:b' }));
+      const changes =
+        asEvent(notification('tools/list_changed')) + asEvent(notification('resources/updated', { uri: 'a:b' }));
       const { client, server } = await connect(t, {
         'tools/list': (turn) => turn.reply({ tools: [], ttlMs: 60_000 }),
         'resources/read': (turn) => turn.reply({ contents: [], ttlMs: turn.params.uri === 'a:b' ? 60_000 : -1 }),
@@ -164,15 +216,27 @@ for (const { name, McpClient } of builds) {
       });
     }
 
-    for (const [before, after] of [['session', 'session'], ['session', 'modern'], ['modern', 'session'], ['modern', 'sse'], ['sse', 'sse'], ['sse', 'modern']]) {
+    for (const [before, after] of [
+      ['session', 'session'],
+      ['session', 'modern'],
+      ['modern', 'session'],
+      ['modern', 'sse'],
+      ['sse', 'sse'],
+      ['sse', 'modern'],
+    ]) {
       test(`a stale snapshot heals (${before}, then ${after})`, async (t) => {
-        const { next } = await resumed(t, { era: before }, (server) => Object.assign(server, { era: after, session: 'two' }));
+        const { next } = await resumed(t, { era: before }, (server) =>
+          Object.assign(server, { era: after, session: 'two' }),
+        );
         assert.equal(textOf(await next.callTool('write')), 'done');
       });
     }
 
     test('an output schema that has changed since the snapshot is fetched again', async (t) => {
-      const script = { tools: [toolNamed('write', { outputSchema: COUNT })], 'tools/call': (turn) => turn.reply({ content: [], structuredContent: {} }) };
+      const script = {
+        tools: [toolNamed('write', { outputSchema: COUNT })],
+        'tools/call': (turn) => turn.reply({ content: [], structuredContent: {} }),
+      };
       const { next } = await resumed(t, script, (server) => (server.tools = [toolNamed('write')]));
       assert.deepEqual((await next.callTool('write')).structuredContent, {});
     });

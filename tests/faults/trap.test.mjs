@@ -7,7 +7,7 @@ const instances = [];
 WebAssembly.Instance = class extends WebAssembly.Instance {
   constructor(...args) {
     super(...args);
-    instances.push(this);
+    if (this.exports.attach) instances.push(this);
   }
 };
 

@@ -27,7 +27,15 @@ const TOOLS = [toolNamed('write'), toolNamed('read', { annotations: { readOnlyHi
 class Turn {
   constructor(server, request, response, message) {
     const method = request.method === 'POST' ? (message.method ?? 'response') : request.method;
-    Object.assign(this, { server, request, response, message, method, headers: request.headers, params: message.params });
+    Object.assign(this, {
+      server,
+      request,
+      response,
+      message,
+      method,
+      headers: request.headers,
+      params: message.params,
+    });
     this.number = server.seen(method).length + 1;
     this.isOpen = true;
     response.on('close', () => (this.isOpen = false));
@@ -35,11 +43,14 @@ class Turn {
 
   answer = (result) => ({ jsonrpc: '2.0', id: this.message.id, result });
   send = (status, body, headers) => this.response.writeHead(status, headers).end(body);
-  json = (body, status = 200, headers) => this.send(status, JSON.stringify(body), { 'content-type': 'application/json', ...headers });
-  fail = (code, message, { status = 200, data, id = this.message.id } = {}) => this.deliver({ jsonrpc: '2.0', id, error: { code, message, data } }, status);
+  json = (body, status = 200, headers) =>
+    this.send(status, JSON.stringify(body), { 'content-type': 'application/json', ...headers });
+  fail = (code, message, { status = 200, data, id = this.message.id } = {}) =>
+    this.deliver({ jsonrpc: '2.0', id, error: { code, message, data } }, status);
   reply = (result, headers) => this.deliver(this.answer(result), 200, headers);
   cut = () => this.response.destroy();
-  progress = (progress) => asEvent(notification('progress', { progressToken: this.params._meta.progressToken, progress }));
+  progress = (progress) =>
+    asEvent(notification('progress', { progressToken: this.params._meta.progressToken, progress }));
 
   stream() {
     this.response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
@@ -56,18 +67,23 @@ class Turn {
     const { server, method, headers } = this;
     const { era, revision = REVISIONS[era] } = server;
     const about = { capabilities: { tools: {}, logging: {} }, serverInfo: { name: 'scripted', version: '1' } };
-    if (era === 'sse' && method === 'GET') return (server.channel = this.stream()).write(`event: endpoint\ndata: ${server.endpoint}\n\n`);
+    if (era === 'sse' && method === 'GET')
+      return (server.channel = this.stream()).write(`event: endpoint\ndata: ${server.endpoint}\n\n`);
     if ((era === 'sse' && !this.request.url.startsWith('/post')) || method === 'GET') return this.send(405);
     if (era === 'modern' && headers['mcp-protocol-version'] !== revision) {
       return this.fail(-32022, 'Unsupported version', { status: 400, data: { supported: [revision] } });
     }
-    if (era === 'modern' && method === 'server/discover') return this.reply({ supportedVersions: [revision], ...about });
-    if (method === 'initialize') return this.reply({ protocolVersion: revision, ...about }, { 'mcp-session-id': server.session });
-    if (era === 'session' && headers['mcp-session-id'] !== server.session) return this.send(headers['mcp-session-id'] ? 404 : 400);
+    if (era === 'modern' && method === 'server/discover')
+      return this.reply({ supportedVersions: [revision], ...about });
+    if (method === 'initialize')
+      return this.reply({ protocolVersion: revision, ...about }, { 'mcp-session-id': server.session });
+    if (era === 'session' && headers['mcp-session-id'] !== server.session)
+      return this.send(headers['mcp-session-id'] ? 404 : 400);
     if (this.message.id === undefined || method === 'response') return this.send(202);
     if (method === 'tools/list') return this.reply({ tools: server.tools });
     if (method === 'tools/call') return this.reply(said('done'));
-    if (['ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'].includes(method)) return this.reply({});
+    if (['ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'].includes(method))
+      return this.reply({});
     return this.fail(-32601, 'No such method');
   }
 }

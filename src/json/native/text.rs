@@ -123,3 +123,27 @@ impl fmt::Display for Text {
         formatter.write_str(self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Json;
+
+    #[test]
+    fn any_run_of_escapes_reads_as_lossy_utf16() {
+        const PARTS: [(&str, u16); 6] =
+            [("\\ud83d", 0xd83d), ("\\uDE00", 0xde00), ("\\\\", 0x5c), ("u", 0x75), ("\\u0041", 0x41), ("é", 0xe9)];
+        for seed in 0..std::env::var("FUZZ_CASES").map_or(2_000, |cases| cases.parse().unwrap()) {
+            fastrand::seed(seed);
+            let (text, units): (String, Vec<u16>) =
+                (0..fastrand::u32(..8)).filter_map(|_| fastrand::choice(PARTS)).unzip();
+            let parsed: Json = format!("\"{text}\"").parse().unwrap();
+            assert!(parsed.is(&String::from_utf16_lossy(&units)), "{text}");
+        }
+    }
+
+    #[test]
+    fn t14_integers_of_64_bits_stay_exact() {
+        let parsed: Json = "[9007199254740993,-9007199254740993]".parse().unwrap();
+        assert_eq!(parsed.deserialize_into::<[i64; 2]>().unwrap(), [9007199254740993, -9007199254740993]);
+    }
+}
