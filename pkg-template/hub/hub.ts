@@ -160,7 +160,7 @@ export class McpHub extends Connection {
     return client;
   }
 
-  /** One server's client, however long it takes to connect. A failed server is tried again now. */
+  /** One server's client, however long it takes to become ready. A failed server is tried again now. */
   async ready(name: string, options?: Pick<CallOptions, 'signal'>): Promise<McpClient> {
     expectType('name', name, 'string');
     await this.call<void, glue.HubHandle>(options, (handle) => handle.ready(name));

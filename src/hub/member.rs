@@ -88,10 +88,20 @@ impl Member {
         if self.common.closing.has_fired() {
             return Err(Error::closed());
         }
-        self.client().ok_or_else(|| {
-            let error = self.error().unwrap_or_else(|| Error::connection("It has not answered yet."));
-            error.and(&format!("The server \"{}\" is not connected.", self.entry.name)).with_fate(Fate::NotRun)
-        })
+        self.client().ok_or_else(|| self.absence())
+    }
+
+    fn absence(&self) -> Error {
+        let error = self.error().unwrap_or_else(|| Error::connection("It has not answered yet."));
+        error.and(&format!("The server \"{}\" is not connected.", self.entry.name)).with_fate(Fate::NotRun)
+    }
+
+    pub fn has_client(&self) -> bool {
+        self.client().is_some()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.has_client() && !self.offered_tools().is_null()
     }
 
     fn error(&self) -> Option<Error> {
@@ -255,27 +265,31 @@ impl Member {
         unless(own.cloned().unwrap_or_default().fired(), self.runtime().sleep(left_ms.min(POLL_MS)))
     }
 
-    /// Its client, after as long as it takes to connect, or until the time `until`.
-    pub async fn ready(self: &Shared<Self>, until: u64) -> Result<Client> {
-        let mut own = None;
-        let first_job = self.is_busy().then(|| self.state.get().job);
-        while self.client().is_none() && !self.common.closing.has_fired() {
+    /// Its client, once `is_enough` holds or one attempt to get there is over. It gives up at the time `until`.
+    pub async fn attempt(self: &Shared<Self>, is_enough: fn(&Member) -> bool, until: u64) -> Result<Client> {
+        let (mut own, mut has_waited) = (None, false);
+        while !is_enough(self) && !self.common.closing.has_fired() {
             if !self.is_busy() {
-                let state = self.state.get();
                 // A lease that has run out, unlike one that was given back, leaves no outcome to report.
-                let has_outcome = state.leased_until == 0 && (own.is_some() || first_job.is_some());
-                own = if has_outcome { None } else { self.start_job(true) };
-                if own.is_none() && !self.is_busy() {
-                    break;
+                let has_outcome = has_waited && self.state.get().leased_until == 0;
+                if has_outcome || self.entry.settings.is_err() {
+                    return Err(self.absence());
                 }
+                own = self.start_job(true);
             }
             if self.runtime().now() >= until {
                 let message = format!("The server \"{}\" did not connect within the call's time.", self.entry.name);
                 return Err(Error::new(Code::Timeout, message).with_fate(Fate::NotRun));
             }
             self.pause(own.as_ref(), until).await;
+            has_waited = true;
         }
         self.connected()
+    }
+
+    /// A call has shown that it works, so it needs no more rest.
+    pub fn end_backoff(&self) {
+        self.state.with(|state| state.retry_at = 0);
     }
 }
 

@@ -199,9 +199,9 @@ impl Hub {
         self.member(name)?.connected()
     }
 
-    /// One server's client, however long it takes to connect. A failed server is tried again now.
+    /// One server's client, however long it takes to become ready. A failed server is tried again now.
     pub async fn ready(&self, name: &str) -> Result<Client> {
-        self.member(name)?.ready(u64::MAX).await
+        self.member(name)?.attempt(Member::is_ready, u64::MAX).await
     }
 
     /// What a later hub needs to skip the handshakes, for [`Options::resume`]. It holds no token.
@@ -270,8 +270,8 @@ impl Toolbox for Hub {
             if !member.allows(tool) {
                 return Err(not_run(format!("The config leaves out the tool \"{name}\".")));
             }
-            let client = member.ready(u64::MAX).await?;
-            client.call(tool, arguments, options).await
+            let client = member.attempt(Member::has_client, u64::MAX).await?;
+            client.call(tool, arguments, options).await.inspect(|_| member.end_backoff())
         })
     }
 

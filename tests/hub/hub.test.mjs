@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { McpClient, McpError, McpHub } from 'mcp-wasm-client';
 import { serveDemo } from '../../examples/demo/server.ts';
+import { logInAs, serveProtected } from '../oauth/provider.mjs';
 import { eventually, said, scripted, textOf, toolNamed } from '../support/scripted.mjs';
 import { everythingScript, freePort } from '../support/servers.mjs';
 import { hung, openHub, statuses, switchable, toolNames } from './support.mjs';
@@ -117,6 +118,21 @@ test('L10: a server that was down at the start is tried again at once when calle
   assert.deepEqual(await hub.callTool('late__write'), said('done'));
 });
 
+test('ready() waits until the tools are on offer, and a call that works ends the backoff', async (t) => {
+  const server = await scripted(t, { 'tools/list': (turn) => sleep(100).then(() => switchable(false).any(turn)) });
+  const hub = await openHub(t, { one: server.url }, { connectTimeoutMs: 0 });
+  await hub.ready('one');
+  assert.deepEqual([hub.servers[0].status, hub.servers[0].toolCount], ['ready', 2]);
+
+  const listing = await openHub(t, { one: server.url });
+  server.isDown = true;
+  await listing.listTools();
+  for (let attempt = 0; attempt < 5; attempt++) await assert.rejects(listing.ready('one'), { status: 500 });
+  server.isDown = false;
+  await listing.callTool('one__read');
+  assert.equal((await listing.listTools()).length, 2);
+});
+
 test('L10: a server that hangs later keeps its last tools and gets one list request', async (t) => {
   const server = await scripted(t);
   const hub = await openHub(t, { one: server.url }, { connectTimeoutMs: 300 });
@@ -153,8 +169,29 @@ test('headers and tokens go to their own server alone', async (t) => {
   assert.deepEqual(sent(b), ['Bearer token-b', 'b', undefined]);
   assert.deepEqual(sent(c), [undefined, undefined, undefined]);
   assert.equal(fetched.size, 3);
-  for (const shared of [{ auth: 'x' }, { auth: () => 'x' }, { headers: { a: 'b' } }, { headers: () => ({}) }])
+  for (const shared of [
+    { auth: 'x' },
+    { auth: () => 'x' },
+    { auth: {} },
+    { headers: { a: 'b' } },
+    { headers: () => ({}) },
+  ])
     await assert.rejects(McpHub.connect({ c: c.url }, shared), { code: 'config', message: /every server/ });
+});
+
+test('a login that was turned down is asked for again only when its server is named', async (t) => {
+  const { url, close } = await serveProtected();
+  t.after(close);
+  let logins = 0;
+  const login = (address) => (++logins === 1 ? undefined : logInAs('user', address));
+  const hub = await openHub(t, JSON.stringify({ private: { url } }), {
+    perServer: () => ({ auth: { redirectUri: 'http://127.0.0.1:1/callback', login } }),
+  });
+  assert.equal(hub.servers[0].error.code, 'unauthorized');
+  await sleep(300);
+  assert.deepEqual([await hub.listTools(), logins], [[], 1]);
+  assert.equal(textOf(await hub.callTool('private__add', { a: 1, b: 2 })), '3');
+  assert.equal(logins, 2);
 });
 
 test('handlers learn which server asks, and an entry may bring its own', async (t) => {

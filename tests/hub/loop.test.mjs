@@ -15,15 +15,19 @@ async function serving(t, starting) {
 test('L1, L10: one prompt runs over three eras and a shared tool name, while a fourth server hangs', async (t) => {
   const starting = [serveDemo(), serveEverything('streamableHttp'), serveEverything('sse')];
   const [modern, session, legacy] = await Promise.all(starting.map((server) => serving(t, server)));
-  const stuck = await scripted(t, hung);
   const patiently = { connectTimeoutMs: 60_000 };
-  const hub = await openHub(t, {
-    // It has the default deadline to connect, and a timeout that no test could wait out.
-    stuck: { url: stuck.url, timeoutMs: 86_400_000 },
-    modern: { url: modern.url, ...patiently },
-    session: { url: session.url, ...patiently },
-    legacy: { url: legacy.url, protocolVersion: '2024-11-05', ...patiently },
-  });
+  const stuck = await scripted(t, hung);
+  const hub = await openHub(
+    t,
+    {
+      // It has the default deadline to connect, and a timeout that no test could wait out.
+      stuck: { url: stuck.url, timeoutMs: 86_400_000 },
+      modern: { url: modern.url, ...patiently },
+      session: { url: session.url, ...patiently },
+      legacy: { url: legacy.url, protocolVersion: '2024-11-05', ...patiently },
+    },
+    { connectTimeoutMs: undefined },
+  );
   const toolCalls = [
     { name: 'modern__add', arguments: { a: 25, b: 75 } },
     { name: 'session__echo', arguments: { message: 'one' } },
@@ -62,7 +66,7 @@ test('a run streams, pauses for approval, and resumes on another hub', async (t)
 
 test('the real model calls a qualified tool', { skip: withoutShared }, async (t) => {
   const [{ url }, { baseUrl }] = [await serving(t, serveDemo()), await serving(t, serveModel())];
-  const hub = await openHub(t, { maths: url }, { connectTimeoutMs: 60_000 });
+  const hub = await openHub(t, { maths: url });
   const model = openai({ model: 'local', baseUrl, maxTokens: 80 });
   const { toolResults } = await hub.run('What is 25 + 75? Use the tool.', {
     model,

@@ -1,9 +1,13 @@
 import { McpHub } from 'mcp-wasm-client';
 
-/** A hub that closes when test `t` ends. Its warnings are collected. */
+/** A hub that closes when test `t` ends. Its warnings are collected, and a busy machine can't make a server late. */
 export async function openHub(t, config, options) {
   const warnings = [];
-  const hub = await McpHub.connect(config, { onWarning: (warning) => warnings.push(warning), ...options });
+  const hub = await McpHub.connect(config, {
+    connectTimeoutMs: 60_000,
+    onWarning: (warning) => warnings.push(warning),
+    ...options,
+  });
   t.after(() => hub.close());
   return Object.assign(hub, { warnings });
 }

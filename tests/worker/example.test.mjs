@@ -48,7 +48,6 @@ async function serveExample(t, urls, { bindings, serviceBindings, others = [] } 
   const example = {
     entry: `examples/worker/${wrangler.main}`,
     compatibilityDate: wrangler.compatibility_date,
-    compatibilityFlags: [...wrangler.compatibility_flags],
     durableObjects: { [name]: { className, useSQLite: true } },
     bindings: { ACCESS_TOKEN, MODEL: 'openai:obedient', MODEL_BASE_URL: model.url, SERVERS, ...bindings },
     serviceBindings,
