@@ -4,11 +4,9 @@ use super::options::{HubOptions, label, uses_oauth};
 use super::{Entry, ServerStatus, Status, names};
 use crate::client::List;
 use crate::host::{BoxFuture, Lock, Runtime, Shareable, Shared, Signal, backoff, unless};
-use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS};
+use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS, JOB_LEASE_MS};
 use crate::{CallOptions, Client, Code, Error, Fate, Json, Options, Result, Server, Text};
 
-/// How long a job may go without a sign of life before another takes over.
-const JOB_LEASE_MS: u64 = 3_000;
 const FIRST_RETRY_MS: u64 = 250;
 /// How often a job is looked at by those who didn't start it. Requests of a Worker must not wake each other.
 const POLL_MS: u64 = 20;

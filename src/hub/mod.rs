@@ -270,7 +270,8 @@ impl Toolbox for Hub {
             if !member.allows(tool) {
                 return Err(not_run(format!("The config leaves out the tool \"{name}\".")));
             }
-            let client = member.attempt(Member::has_client, u64::MAX).await?;
+            let limit_ms = options.timeout_ms.unwrap_or(u64::MAX).min(options.max_total_ms.unwrap_or(u64::MAX));
+            let client = member.attempt(Member::has_client, self.now().saturating_add(limit_ms)).await?;
             client.call(tool, arguments, options).await.inspect(|_| member.end_backoff())
         })
     }

@@ -87,6 +87,7 @@ test('L10: a slow server holds nobody up, a call by name waits for it, and it jo
   );
   assert.deepEqual(statuses(hub), { slow: 'connecting', up: 'ready' });
   assert.deepEqual(await toolNames(hub), ['up__tool']);
+  await assert.rejects(hub.callTool('slow__read', {}, { timeoutMs: 10 }), { code: 'timeout' });
   await assert.rejects(hub.ready('slow', { signal: AbortSignal.timeout(10) }), { name: 'TimeoutError' });
   const calls = Array.from({ length: 20 }, () => hub.callTool('slow__read'));
   gate.resolve();
