@@ -108,7 +108,7 @@ fn random_words_keep_their_text_and_random_integers_their_digits() {
                 assert_eq!(String::from(outcome.unwrap().get(&field.name).to_text()), word);
             }
         }
-        let integer = random.i128(i64::MIN.into()..=u64::MAX.into());
+        let integer = random.i128(i128::from(i64::MIN)..=i128::from(u64::MAX));
         assert_eq!(parsed(&format!("id={integer}")).unwrap(), format!("{{\"id\":{integer}}}"));
     }
 }
