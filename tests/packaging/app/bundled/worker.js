@@ -1,0 +1,4 @@
+import { answer } from '../check.js';
+import { exercise } from '../exercise.js';
+
+answer(exercise);

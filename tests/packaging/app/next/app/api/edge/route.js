@@ -1,0 +1,5 @@
+import { exercise } from '../../../../exercise.js';
+
+export const POST = async (request) => Response.json(await exercise(await request.text()));
+
+export const runtime = 'edge';

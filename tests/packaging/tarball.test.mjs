@@ -1,0 +1,4 @@
+// One process, so that the tarball is packed and installed once.
+import './contents.mjs';
+import './runtimes.mjs';
+import './pages.mjs';
