@@ -1,3 +1,5 @@
+import { handleOAuthCallback } from 'mcp-wasm-client';
+import { chatView } from './chat/view.ts';
 import { catalogView } from './inspect/catalog-view.ts';
 import { prompts } from './inspect/prompts.ts';
 import { resources } from './inspect/resources.ts';
@@ -10,10 +12,14 @@ import { tabs } from './ui/tabs.ts';
 import { themeButton } from './ui/theme.ts';
 import { wirePanel } from './wire/panel.ts';
 
+// A login's popup comes back to this page, and closes here.
+await handleOAuthCallback();
+
 const views = [
   { label: [icon('tool'), 'Tools'], panel: catalogView(tools) },
   { label: [icon('document'), 'Resources'], panel: catalogView(resources) },
   { label: [icon('prompt'), 'Prompts'], panel: catalogView(prompts) },
+  { label: [icon('chat'), 'Chat'], panel: chatView() },
 ];
 
 fill(

@@ -3,10 +3,12 @@ import type { McpClient } from 'mcp-wasm-client';
 import { openServerDialog } from '../servers/dialog.ts';
 import type { Catalog, Kind, Server } from '../servers/server.ts';
 import { selected, servers } from '../servers/servers.ts';
+import { troubleView } from '../servers/trouble.ts';
+import { jsonBlock } from '../ui/code.ts';
 import { fill, h, refill, type Child } from '../ui/dom.ts';
 import { icon, type IconName } from '../ui/icons.ts';
 import { markdown } from '../ui/markdown.ts';
-import { button, emptyState, errorBox } from '../ui/widgets.ts';
+import { button, emptyState } from '../ui/widgets.ts';
 
 const MAX_LISTED = 300;
 
@@ -33,15 +35,18 @@ function listAndDetail<K extends Kind>(inspector: Inspector<K>, server: Server, 
   const subtitleOf = (item: Item) => inspector.subtitle?.(item) ?? item.description;
   const keyOf = (item: Item) => `${item.uri ?? item.uriTemplate ?? item.name}`;
 
+  function controls(item: Item): Child {
+    try {
+      return inspector.detail(item, server, client);
+    } catch {
+      return [h('p', { class: 'notice bad' }, 'This definition is malformed.'), jsonBlock(item)];
+    }
+  }
+
   function page(item: Item): HTMLElement {
     const heading = h('div', { class: 'row' }, h('h2', {}, item.name), inspector.badges(item));
     const about = [item.title, item.description].filter(Boolean).join('\n\n');
-    return h(
-      'article',
-      { class: 'stack' },
-      h('header', {}, heading, markdown(about)),
-      inspector.detail(item, server, client),
-    );
+    return h('article', { class: 'stack' }, h('header', {}, heading, markdown(about)), controls(item));
   }
 
   function choose(item: Item | undefined): void {
@@ -109,18 +114,8 @@ export function catalogView<K extends Kind>(inspector: Inspector<K>): HTMLElemen
     }
     const { settings, value: state } = server;
     if (state.status === 'connecting') return emptyState('server', `Connecting to ${settings.name}…`);
-    const error = state.status === 'failed' ? state.error : state.listErrors[kind];
-    if (error || state.status === 'failed') {
-      const retry = button([icon('retry'), 'Try again'], () => server.connect(), 'primary');
-      const actions = h(
-        'div',
-        { class: 'row' },
-        retry,
-        button('Edit settings', () => openServerDialog(server)),
-      );
-      const title = state.status === 'failed' ? `${settings.name} is not connected` : `The ${kind} could not be listed`;
-      return emptyState('server', title, errorBox(error), actions);
-    }
+    if (state.status === 'failed') return troubleView(server, `${settings.name} is not connected`, state.error);
+    if (state.listErrors[kind]) return troubleView(server, `The ${kind} could not be listed`, state.listErrors[kind]);
     if (!state.catalog[kind].length) return emptyState(inspector.icon, `${settings.name} offers no ${kind}`);
     const view = views.get(state.client) ?? listAndDetail(inspector, server, state.client);
     views.set(state.client, view);

@@ -46,8 +46,8 @@ export const resources: Inspector<'resources'> = {
     const canFollow = client.capabilities.resources?.subscribe;
     const { fields, uri } = isTemplate(item)
       ? templateFields(client, address)
-      : { fields: canFollow && followBox(client, address, () => run()), uri: () => address };
-    const { elements, run } = runner({
+      : { fields: canFollow && followBox(client, address, () => refresh()), uri: () => address };
+    const { elements, refresh } = runner({
       verb: 'Read',
       fields: [h('p', {}, h('code', {}, address)), fields],
       send: (options) => client.readResource(uri(), options),

@@ -45,6 +45,7 @@ export function runner<Result extends Record<string, unknown>>(request: Request<
   const submit = submitButton([icon('play'), request.verb]);
   const cancel = button([icon('stop'), 'Cancel'], () => running?.abort());
   let running: AbortController | undefined;
+  let isStale = false;
 
   function setRunning(controller: AbortController | undefined): void {
     running = controller;
@@ -76,11 +77,18 @@ export function runner<Result extends Record<string, unknown>>(request: Request<
       else show([badge('failed', 'bad'), took()], failureView(error));
     }
     setRunning(undefined);
+    if (isStale) await refresh();
+  }
+
+  /** Runs now, or after the request in flight, whose answer may be out of date. */
+  async function refresh(): Promise<void> {
+    isStale = !!running;
+    await run();
   }
 
   setRunning(undefined);
   const asCode = button([icon('code'), 'Copy as code'], () => showCode(request.code()), 'quiet');
   const element = form(run, request.fields, h('div', { class: 'row' }, submit, cancel, asCode));
   element.noValidate = !!request.check;
-  return { elements: [element, output], run };
+  return { elements: [element, output], refresh };
 }

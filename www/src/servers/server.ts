@@ -1,6 +1,7 @@
 // One server as the page knows it: its connection and what it offers.
 import {
   McpClient,
+  McpError,
   type ClientOptions,
   type Prompt,
   type Resource,
@@ -10,14 +11,12 @@ import {
 import { Store } from '../ui/store.ts';
 import { messageOf } from '../ui/widgets.ts';
 import { loggedFetch, note } from '../wire/log.ts';
-import { askUser } from './questions.ts';
+import { askForReply, askUser } from './questions.ts';
 
 export interface ServerSettings {
   name: string;
-  url: string;
-  headers?: Record<string, string>;
-  transport?: 'auto' | 'http' | 'sse';
-  oauth?: { clientId?: string; scope?: string };
+  /** Plain data, so that it can be kept. */
+  options: ClientOptions;
   /** Whether these settings are kept for the next visit. */
   isKept?: boolean;
 }
@@ -54,13 +53,12 @@ export class Server extends Store<ServerState> {
   }
 
   #options(): ClientOptions {
-    const { name, url, headers, transport } = this.settings;
+    const { name, options } = this.settings;
     return {
-      url,
-      headers,
-      transport,
+      ...options,
       fetch: loggedFetch(name),
       onElicit: (request, { signal }) => askUser(name, request, signal),
+      onSample: (request, { signal }) => askForReply(name, request, signal),
       onLog: ({ level, data }) => note(name, level, typeof data === 'string' ? data : JSON.stringify(data ?? null)),
       onWarning: (message) => note(name, 'warning', message),
     };
@@ -100,6 +98,14 @@ export class Server extends Store<ServerState> {
     client
       .subscribe(watch, ({ type }) => type !== 'resource' && onChange(type), { signal })
       .catch((error) => signal.aborted || note(this.settings.name, 'warning', messageOf(error)));
+  }
+
+  async logOut(): Promise<void> {
+    if (this.value.status !== 'connected') return;
+    const loggedOut = () => new McpError('unauthorized', 'You have logged out.');
+    const error = await this.value.client.signOut().then(loggedOut, (failure) => failure);
+    this.disconnect();
+    this.set({ status: 'failed', error });
   }
 
   disconnect(): void {

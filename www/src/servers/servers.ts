@@ -35,6 +35,13 @@ export function addServers(list: ServerSettings[]): void {
   if (list.some(({ isKept }) => isKept)) keep();
 }
 
+export function logIn(server: Server): void {
+  const { options, isKept } = server.settings;
+  if (typeof options.auth !== 'object') options.auth = {};
+  if (isKept) keep();
+  void server.connect();
+}
+
 export function removeServer(server: Server): void {
   server.disconnect();
   servers.set(servers.value.filter((other) => other !== server));
@@ -47,6 +54,6 @@ export async function openFirstServers(): Promise<void> {
   const preset: { mcpServers?: Record<string, { url: string }> } = await fetch('servers.json')
     .then((response) => response.json())
     .catch(() => ({}));
-  const named = Object.entries(preset.mcpServers ?? {}).map(([name, { url }]) => ({ name, url }));
+  const named = Object.entries(preset.mcpServers ?? {}).map(([name, { url }]) => ({ name, options: { url } }));
   selected.set([...named, ...(load<ServerSettings[]>('servers') ?? [])].map(open)[0]);
 }

@@ -14,6 +14,7 @@ function card(server: Server): HTMLElement {
   const { settings, value: state } = server;
   const { name } = settings;
   const choose = () => selected.set(server);
+  const canLogOut = state.status === 'connected' && typeof settings.options.auth === 'object';
   const isCurrent = server === selected.value;
   return h(
     'li',
@@ -27,7 +28,7 @@ function card(server: Server): HTMLElement {
         h('strong', { class: 'grow' }, name),
         h('span', { class: `status ${state.status}` }, state.status),
       ),
-      h('span', { class: 'hint' }, shownUrl(settings.url)),
+      h('span', { class: 'hint' }, shownUrl(`${settings.options.url}`)),
       state.status === 'connected' &&
         h('span', { class: 'row' }, badge(state.client.protocolVersion), badge(TRANSPORTS[state.client.transport])),
     ),
@@ -35,6 +36,7 @@ function card(server: Server): HTMLElement {
       h(
         'div',
         { class: 'row end' },
+        canLogOut && iconButton('leave', `Log out of ${name}`, () => server.logOut()),
         iconButton('edit', `Edit ${name}`, () => openServerDialog(server)),
         iconButton('retry', `Reconnect ${name}`, () => server.connect()),
         iconButton('close', `Remove ${name}`, () => removeServer(server)),

@@ -36,3 +36,9 @@ export const jsonBlock = (value: unknown): HTMLElement => codeBlock(JSON.stringi
 
 /** Text as it came, coloured if it looks like JSON. Parsing it to indent it would round large numbers. */
 export const textBlock = (text: string): HTMLElement => codeBlock(text, /^\s*[[{]/.test(text) ? coloured : undefined);
+
+/** JSON on one line, if that is short. */
+export function compactJsonBlock(value: unknown): HTMLElement {
+  const line = JSON.stringify(value, null, 1).replace(/\n */g, ' ');
+  return line.length <= 80 ? codeBlock(line, coloured) : jsonBlock(value);
+}

@@ -4,6 +4,8 @@ import { Redactor } from './secrets.ts';
 
 export const MAX_EXCHANGES = 200;
 const MAX_MESSAGE_CHARS = 16_000;
+/** More is read than is kept, so that a secret across the cut is still recognized. */
+const MAX_READ_CHARS = 2 * MAX_MESSAGE_CHARS;
 const MAX_REPLIES = 50;
 
 export interface Exchange {
@@ -28,11 +30,13 @@ export const wire = {
   onNote: (_source: string, _level: string, _text: string): void => {},
 };
 
-const clipped = (text: string) =>
-  text.length > MAX_MESSAGE_CHARS ? `${text.slice(0, MAX_MESSAGE_CHARS)}… (cut short)` : text;
+function keepable(text: string, redactor: Redactor): string {
+  const hidden = redactor.text(text.slice(0, MAX_READ_CHARS));
+  return text.length > MAX_MESSAGE_CHARS ? `${hidden.slice(0, MAX_MESSAGE_CHARS)}… (cut short)` : hidden;
+}
 
 export const note = (source: string, level: string, text: string): void =>
-  wire.onNote(source, level, clipped(new Redactor().text(text)));
+  wire.onNote(source, level, keepable(text, new Redactor()));
 
 function rpcTitle(body: string): string | undefined {
   try {
@@ -63,7 +67,7 @@ class Recording {
       title: redactor.text(rpcTitle(text) ?? `${method} ${address.replace(/^\w+:\/\/[^/]+/, '')}`),
       time: new Date(),
       request,
-      body: clipped(isForm ? redactor.parameters(new URLSearchParams(text)) : redactor.text(text)),
+      body: keepable(isForm ? redactor.parameters(new URLSearchParams(text)) : text, redactor),
       replies: [],
       droppedReplies: 0,
     };
@@ -80,8 +84,7 @@ class Recording {
     const events = this.#isEventStream ? text.split(/\r?\n\r?\n/) : [text];
     const rest = events.pop() ?? '';
     // The start is all that is shown, and the last characters may begin the blank line that ends an event.
-    const kept = 2 * MAX_MESSAGE_CHARS;
-    this.#pending = rest.length > kept + 3 ? rest.slice(0, kept) + rest.slice(-3) : rest;
+    this.#pending = rest.length > MAX_READ_CHARS + 3 ? rest.slice(0, MAX_READ_CHARS) + rest.slice(-3) : rest;
     for (const event of events) this.#reply(event);
   }
 
@@ -90,7 +93,7 @@ class Recording {
     const text = this.#isEventStream ? data.map((line) => line.slice(5).trim()).join('\n') : event;
     if (!text) return;
     const { replies } = this.#exchange;
-    replies.push({ afterMs: performance.now() - this.#started, text: clipped(this.#redactor.text(text)) });
+    replies.push({ afterMs: performance.now() - this.#started, text: keepable(text, this.#redactor) });
     this.#exchange.droppedReplies += replies.splice(0, replies.length - MAX_REPLIES).length;
     wire.onExchange(this.#exchange);
   }
