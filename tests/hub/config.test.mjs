@@ -110,6 +110,7 @@ test('C1: a broken file names its line and column, and none of its text', async 
   for (const [text, place] of [
     ['', 'line 1, column 1'],
     ['mcp.json', 'line 1, column 1'],
+    ['```json\n{}\n```', 'line 1, column 1. .*starts with \\{'],
     ['\ufeff{"é": secret}', 'line 1, column 7'],
     ['{\r\n  "a": {}\r\n  "secret": {}\r\n}', 'line 3, column 3'],
     ['{\r"a": [1,,]}', 'line 2, column 9'],

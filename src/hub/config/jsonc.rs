@@ -26,11 +26,10 @@ pub(super) fn parse(text: &str) -> Result<Json> {
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut reader = Reader(Scanner::new(text, &STRICT));
-    let first = reader.next()?;
-    if first != Some(Token::OpenBrace) {
+    let Ok(Some(Token::OpenBrace)) = reader.next() else {
         return Err(reader.expected("the JSON text of a config file, which starts with {"));
-    }
-    let root = reader.value(first, 1)?;
+    };
+    let root = reader.object(1)?;
     match reader.next()? {
         None => Ok(root),
         Some(_) => Err(reader.expected("nothing after the last }")),
