@@ -23,6 +23,10 @@ use crate::limits::FAREWELL_MS;
 use crate::toolbox::Toolbox;
 use crate::{CallOptions, Client, Error, Fate, Json, Object, Options, Result, Text, Tool, ToolResult, object};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/hub.md")]
+struct GuideExamples;
+
 const SNAPSHOT_VERSION: u64 = 1;
 
 /// Many servers as one. Clones share it, and it ends when the last one is dropped.
