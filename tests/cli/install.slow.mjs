@@ -1,6 +1,7 @@
 // Installs the last commit as a user would. It compiles the crate, so it is kept out of the quick suite.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import path from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { root } from '../../scripts/toolchain.mjs';
@@ -11,11 +12,17 @@ test('installed with cargo install --git, the command runs outside the checkout'
   const prefix = user(t);
   const commit = execFileSync('git', ['rev-parse', 'HEAD'], { cwd: root, encoding: 'utf8' }).trim();
   const source = ['--git', pathToFileURL(root).href, '--rev', commit, 'mcp-wasm-client'];
-  const quickly = ['--debug', '--target-dir', targetFolder];
-  execFileSync('cargo', ['install', ...source, '--features', 'cli', '--locked', '--root', prefix.home, ...quickly], {
+  // Cargo takes any build of this crate in its target folder for the commit's, and moves the command out of there.
+  // So the install has a folder of its own, in which only the dependencies are kept.
+  const target = ['--target-dir', path.join(targetFolder, 'install')];
+  execFileSync('cargo', ['clean', '--package', 'mcp-wasm-client', ...target], { cwd: root, stdio: 'ignore' });
+  const options = ['--features', 'cli', '--locked', '--debug', '--color', 'never', '--root', prefix.home, ...target];
+  const { status, stderr } = spawnSync('cargo', ['install', ...source, ...options], {
     cwd: prefix.home,
-    stdio: ['ignore', 'ignore', 'inherit'],
+    encoding: 'utf8',
   });
+  assert.equal(status, 0, stderr);
+  assert.match(stderr, /Compiling mcp-wasm-client/);
 
   const me = user(t, {}, prefix.file('bin/mcp-client'));
   assert.match((await me.run('--version')).stdout, /^mcp-client \d+\.\d+\.\d+/);

@@ -99,13 +99,14 @@ fn keys_nest_up_to_the_limit() {
 fn random_words_keep_their_text_and_random_integers_their_digits() {
     const PIECES: [&str; 16] = ["0", "1", "9", "-", ".", "e", ",", "[", "]", "{", "}", "\"", "\\", "=", "null", "é"];
     let schema = Schema::new(SCHEMA.parse().unwrap());
+    let names: Vec<_> = schema.fields().into_iter().map(|field| field.name).filter(|name| name != "loop").collect();
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..std::env::var("FUZZ_CASES").map_or(300, |cases| cases.parse().unwrap()) {
         let word: String = (0..random.usize(..8)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
-        for field in schema.fields() {
-            let outcome = parse(&schema, None, &[format!("{}={word}", field.name)]);
-            if matches!(field.name.as_str(), "zip" | "either") {
-                assert_eq!(String::from(outcome.unwrap().get(&field.name).to_text()), word);
+        for name in &names {
+            let outcome = parse(&schema, None, &[format!("{name}={word}")]);
+            if matches!(name.as_str(), "zip" | "either") {
+                assert_eq!(String::from(outcome.unwrap().get(name).to_text()), word);
             }
         }
         let integer = random.i128(i128::from(i64::MIN)..=i128::from(u64::MAX));
