@@ -132,3 +132,15 @@ test('O8: a login address reaches the browser as one argument and never a shell,
   assert.ok(address.includes(query), address);
   assert.deepEqual([rest, existsSync(me.file('marker'))], [[], false]);
 });
+
+test('login --scope asks again for those scopes, and a login that is refused exits with 1', async (t) => {
+  const [me, server] = [user(t), await protectedDemo(t)];
+  await logIn(me, '-s', server.url);
+  const login = me.start('-s', server.url, 'login', '--scope', 'openid tools');
+  const asked = new URL((await login.stderr.expect(ADDRESS))[1]).searchParams;
+  assert.match(asked.get('scope'), /^openid tools/);
+  const refusal = new URLSearchParams({ error: 'access_denied', state: asked.get('state'), iss: server.issuer });
+  assert.match(await (await fetch(`${asked.get('redirect_uri')}?${refusal}`)).text(), /did not succeed/);
+  const { code, stderr } = await login.done;
+  assert.deepEqual([code, stderr.includes('access_denied')], [1, true], stderr);
+});
