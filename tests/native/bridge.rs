@@ -10,7 +10,9 @@ use std::sync::{LazyLock, Mutex};
 use async_executor::{Executor, Task};
 use futures::channel::oneshot;
 use mcp_wasm_client::native::Command;
-use mcp_wasm_client::{CallOptions, Change, Client, Code, Error, Json, OAuth, Options, Result, Server, Watch, object};
+use mcp_wasm_client::{
+    CallOptions, Change, Client, Code, Error, Json, List, OAuth, Options, Result, Server, Watch, object,
+};
 
 type Table<T> = LazyLock<Mutex<HashMap<u64, T>>>;
 
@@ -80,12 +82,12 @@ async fn perform(id: u64, order: &Json) -> Result<Json> {
         call = call.on_progress(move |progress| tell(id, "onProgress", progress));
     }
     match op.as_str() {
-        "listTools" => array(client.list_tools().await),
-        "listResources" => array(client.list_resources().await),
-        "listResourceTemplates" => array(client.list_resource_templates().await),
-        "listPrompts" => array(client.list_prompts().await),
+        "listTools" => client.list_with(List::Tools, call).await,
+        "listResources" => client.list_with(List::Resources, call).await,
+        "listResourceTemplates" => client.list_with(List::ResourceTemplates, call).await,
+        "listPrompts" => client.list_with(List::Prompts, call).await,
         "callTool" => client.call_tool_with(&name, params, call).await.map(Json::from),
-        "request" => client.request(&name, params).await,
+        "request" => client.request_with(&name, params, call).await,
         "notify" => client.notify(&name, params).await.map(|()| Json::default()),
         "signOut" => client.sign_out().await.map(|()| Json::default()),
         "subscribe" => follow(id, &client, &params).await,
@@ -99,10 +101,6 @@ async fn perform(id: u64, order: &Json) -> Result<Json> {
         }
         _ => panic!("unknown order {op}"),
     }
-}
-
-fn array(list: Result<Vec<impl Into<Json>>>) -> Result<Json> {
-    Ok(list?.into_iter().map(Into::into).collect())
 }
 
 /// Goes on until it is cancelled.

@@ -78,6 +78,7 @@ describe('reading and writing', together, () => {
   test('S2 a server that logs 360 KB before it answers is not blocked', async (t) => {
     let lines = 0;
     const client = await unruly(t, ['chatty'], { onStderr: () => lines++ });
+    await until(() => lines === 40_000);
     const error = await client.callTool('crash', { log: 'last words' }).catch((thrown) => thrown);
     assert.match(error.message, /exit status: 3.*log line\nlast words/s);
     assert.ok(error.message.length < 1000);

@@ -1,11 +1,12 @@
 //! The native back end: a tree of shared nodes, read and written by `serde_json`.
 
+mod members;
 mod serde_impls;
 mod text;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use members::Members;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Number;
 pub use text::Text;
@@ -31,7 +32,7 @@ enum Node {
 
 /// A JSON object that is being built or changed.
 #[derive(Clone, Default)]
-pub struct Object(IndexMap<Box<str>, Json>);
+pub struct Object(Members);
 
 impl Json {
     /// JSON's `null`.
@@ -91,7 +92,7 @@ impl Json {
     /// An array of the names of this object's members.
     pub fn keys(&self) -> Json {
         match &self.0 {
-            Node::Object(object) => object.0.keys().map(|key| Json::from(&**key)).collect(),
+            Node::Object(object) => object.0.iter().map(|(key, _)| Json::from(key)).collect(),
             _ => Vec::new().into(),
         }
     }
@@ -145,10 +146,9 @@ impl Json {
     /// This object less its null members.
     pub(crate) fn without_nulls(&self) -> Json {
         match &self.0 {
-            Node::Object(object) if object.0.values().any(Json::is_null) => {
-                let mut copy = Object::clone(object);
-                copy.0.retain(|_, value| !value.is_null());
-                copy.into()
+            Node::Object(object) if object.0.iter().any(|(_, value)| value.is_null()) => {
+                let present = object.0.iter().filter(|(_, value)| !value.is_null());
+                Object(present.map(|(key, value)| (key.clone(), value.clone())).collect()).into()
             }
             _ => self.clone(),
         }
@@ -157,7 +157,7 @@ impl Json {
     /// Whether an object at any depth has a member named `key`.
     pub(crate) fn mentions_key(&self, key: &str) -> bool {
         match &self.0 {
-            Node::Object(object) => object.0.iter().any(|(name, value)| **name == *key || value.mentions_key(key)),
+            Node::Object(object) => object.0.iter().any(|(name, value)| name.is(key) || value.mentions_key(key)),
             _ => self.elements().iter().any(|item| item.mentions_key(key)),
         }
     }
@@ -183,9 +183,9 @@ impl Object {
     /// As [`Object::set`], for a key that came from JSON.
     pub fn set_member(&mut self, key: &Text, value: Json) {
         match value.0 {
-            Node::Missing => self.0.shift_remove(&**key),
-            _ => self.0.insert(Box::from(&**key), value),
-        };
+            Node::Missing => self.0.remove(key),
+            _ => self.0.insert(key.clone(), value),
+        }
     }
 
     /// As [`Object::get`], for a key that came from JSON.

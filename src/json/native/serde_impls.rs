@@ -3,7 +3,7 @@ use std::fmt;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Json, Node, Object};
+use super::{Json, Members, Node, Object};
 
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -13,7 +13,7 @@ impl Serialize for Json {
             Node::Number(number) => number.serialize(serializer),
             Node::String(text) => serializer.serialize_str(text),
             Node::Array(items) => serializer.collect_seq(items.iter()),
-            Node::Object(object) => serializer.collect_map(&object.0),
+            Node::Object(object) => serializer.collect_map(object.0.iter().map(|(key, value)| (&**key, value))),
         }
     }
 }
@@ -62,7 +62,10 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json, A::Error> {
-        let members = std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
+        let mut members = Members::default();
+        while let Some((key, value)) = map.next_entry::<Json, Json>()? {
+            members.insert(key.to_text(), value);
+        }
         Ok(Object(members).into())
     }
 }

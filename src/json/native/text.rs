@@ -1,18 +1,29 @@
+use std::borrow::Borrow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use arrayvec::ArrayString;
+
 /// A string that is cheap to clone and to slice. Lengths and positions are in bytes.
-#[derive(Clone, Default)]
-pub struct Text {
-    buffer: Arc<String>,
-    range: Range<usize>,
+#[derive(Clone)]
+pub struct Text(Storage);
+
+#[derive(Clone)]
+enum Storage {
+    /// Most keys and many values fit here, and need no allocation.
+    Inline(ArrayString<24>),
+    Shared(Arc<String>, Range<usize>),
 }
+
+/// Room for the few short pieces that tend to follow a first append.
+const SPARE_BYTES: usize = 128;
 
 impl Text {
     /// The length.
     pub fn len(&self) -> usize {
-        self.range.len()
+        str::len(self)
     }
 
     /// Whether this equals `text`.
@@ -40,7 +51,12 @@ impl Text {
     pub fn slice(&self, start: usize, end: usize) -> Text {
         let end = self.floor_char_boundary(end);
         let start = self.floor_char_boundary(start).min(end);
-        Text { buffer: self.buffer.clone(), range: self.range.start + start..self.range.start + end }
+        match &self.0 {
+            Storage::Inline(text) => text.get(start..end).unwrap_or_default().into(),
+            Storage::Shared(buffer, range) => {
+                Text(Storage::Shared(buffer.clone(), range.start + start..range.start + end))
+            }
+        }
     }
 
     /// Adds `tail` at the end, in amortised time proportional to its length.
@@ -48,14 +64,15 @@ impl Text {
         if self.is_empty() {
             return self.clone_from(tail);
         }
-        match Arc::get_mut(&mut self.buffer) {
-            Some(buffer) => {
-                buffer.truncate(self.range.end);
-                buffer.push_str(tail);
-                self.range.end = buffer.len();
-            }
-            None => *self = [&**self, tail].concat().into(),
+        if let Storage::Shared(buffer, range) = &mut self.0
+            && let Some(buffer) = Arc::get_mut(buffer)
+        {
+            buffer.truncate(range.end);
+            buffer.push_str(tail);
+            range.end = buffer.len();
+            return;
         }
+        *self = (String::with_capacity(self.len() + tail.len() + SPARE_BYTES) + self + tail).into();
     }
 
     /// The text with each half of a surrogate pair replaced. Only JavaScript strings can hold one.
@@ -90,9 +107,32 @@ impl Deref for Text {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.buffer.get(self.range.clone()).unwrap_or_default()
+        match &self.0 {
+            Storage::Inline(text) => text,
+            Storage::Shared(buffer, range) => buffer.get(range.clone()).unwrap_or_default(),
+        }
     }
 }
+
+impl Default for Text {
+    fn default() -> Self {
+        Text(Storage::Inline(ArrayString::new()))
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        str::hash(self, hasher);
+    }
+}
+
+impl Eq for Text {}
 
 impl PartialEq for Text {
     fn eq(&self, other: &Text) -> bool {
@@ -102,13 +142,14 @@ impl PartialEq for Text {
 
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        Text { range: 0..text.len(), buffer: Arc::new(text) }
+        let range = 0..text.len();
+        Text(Storage::Shared(Arc::new(text), range))
     }
 }
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        text.to_owned().into()
+        ArrayString::from(text).map_or_else(|_| text.to_owned().into(), |text| Text(Storage::Inline(text)))
     }
 }
 
