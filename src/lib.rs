@@ -39,3 +39,8 @@ pub use json::{Json, Kind, Object, Text};
 pub use protocol::{
     Content, Progress, Prompt, PromptResult, Resource, ResourceContents, ResourceTemplate, Revision, Tool, ToolResult,
 };
+
+/// Compiles the manual's examples.
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
