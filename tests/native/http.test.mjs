@@ -54,7 +54,7 @@ describe('connections', () => {
     await eventually(() => !server.seen('tools/call')[0].isOpen);
   });
 
-  test('close with the client', async (t) => {
+  test('that are idle close when the client is let go', async (t) => {
     const { server, client } = await connect(t);
     await client.callTool('write');
     const hungUp = Promise.all([...socketsOf(server)].map((socket) => once(socket, 'end')));

@@ -148,11 +148,14 @@ fn is_public(address: IpAddr) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::super::{Agents, Sockets};
     use super::*;
+    use crate::host::{Http, HttpRequest};
+    use crate::{Fate, Json};
 
     const PUBLIC: &str = "93.184.215.14";
 
-    /// A guard whose name server is `table`. Nothing here opens a socket.
+    /// A guard whose name server is `table`. No address in it is ever connected to.
     fn guard(named_by: Option<&str>, table: impl Fn(&str) -> &'static str + Send + Sync + 'static) -> Guarded {
         let look_up = move |host: &str| Ok(table(host).split(' ').map(|address| address.parse().unwrap()).collect());
         let addresses = Addresses { look_up: Box::new(look_up), answer_life: Duration::ZERO, known: Lock::default() };
@@ -182,6 +185,20 @@ mod tests {
         assert!(passes(None, PUBLIC, "10.0.0.2"));
         assert!(passes(Some("https://server.test"), "10.0.0.1", "10.0.0.2"));
         assert!(passes(Some("http://[::1]:3000"), PUBLIC, "127.0.0.1"));
+    }
+
+    #[test]
+    fn a_refused_request_never_connects() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = Url::parse(&format!("http://{}/token", listener.local_addr().unwrap())).unwrap();
+        let Guarded { addresses, named_by } = guard(Some("https://server.test"), |_| PUBLIC);
+        let mut agents = Agents::default();
+        agents.addresses = addresses;
+        let request = HttpRequest { named_by, ..HttpRequest::new("GET", &url, Json::default(), None) };
+        let error = futures::executor::block_on(Sockets(agents.into()).send(request)).err().unwrap();
+        assert_eq!((error.code(), error.fate()), (Code::Unauthorized, Fate::NotRun));
+        assert_eq!(listener.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
     }
 
     #[test]

@@ -89,6 +89,8 @@ impl Command {
     }
 
     /// Receives each line of the server's standard error, with control characters replaced, on a thread of its own.
+    ///
+    /// The log is not read while `listener` runs, so a slow one slows the server.
     pub fn on_stderr(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Command { on_stderr: Some(Shared::new(listener)), ..self }
     }
