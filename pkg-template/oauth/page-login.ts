@@ -31,6 +31,8 @@ async function popup(address: string, signal: AbortSignal): Promise<string | und
 }
 
 async function redirect(address: string): Promise<never> {
+  // Leaving now would lose the tokens that another server's login or refresh is about to bring.
+  for (const name of await heldLocks()) if (name.endsWith('.records')) await navigator.locks.request(name, () => {});
   sessionStorage.setItem(RETURN_TO, location.href);
   location.assign(address);
   return new Promise(() => {});

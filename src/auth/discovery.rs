@@ -59,7 +59,10 @@ impl Login {
         let mut places = Vec::new();
         if let Some(named) = challenge.get("resource_metadata").present() {
             let own = server.join(&String::from(named.to_text())).ok().filter(|url| url.origin() == server.origin());
-            places.push(own.map_or_else(|| self.checked(&named, "resource_metadata", server), Ok)?);
+            // Behind a proxy, a server often names itself with `http:`. Its well-known places still work.
+            if own.is_some() || absolute(&named).is_some_and(|url| url.is_secure()) {
+                places.push(own.map_or_else(|| self.checked(&named, "resource_metadata", server), Ok)?);
+            }
         }
         for path in [bare_path(server), ""] {
             add_place(&mut places, server, "", "oauth-protected-resource", path);

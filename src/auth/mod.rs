@@ -59,6 +59,10 @@ pub async fn log_out(url: &str, options: Options) -> Result<bool> {
     login_of(&*State::new(url.into(), options)?)?.sign_out().await
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/oauth.md")]
+struct Manual;
+
 fn login_of(state: &State) -> Result<Shared<Login>> {
     state.oauth.clone().ok_or_else(|| Error::config("The options hold no OAuth settings."))
 }

@@ -66,6 +66,16 @@ test('O6 every location is tried in order, and a failure lists them', async () =
   await refused(connect(script), new RegExp(`${places.join('.*\\n.*')}: HTTP 404`));
 });
 
+test('a challenge that names plain HTTP is passed over for the well-known address', async () => {
+  const script = new Script();
+  const headers = {
+    'www-authenticate': `Negotiate YQ==, Bearer resource_metadata="http://mcp.example.com${RESOURCE_METADATA}"`,
+  };
+  script.routes['/mcp'] = () => (script.access ? undefined : reply(401, {}, headers));
+  await connect(script);
+  assert.ok(script.requests.every(({ url }) => url.startsWith('https:')));
+});
+
 test('an outage of the metadata does not lead to guessed endpoints', async () => {
   const script = new Script();
   script.routes[RESOURCE_METADATA] = () => reply(503);

@@ -196,3 +196,23 @@ test('O1 tabs share one login and one refresh, and nothing usable outlives the l
   await loginPage();
   assert.equal(server.users.length, requests);
 });
+
+test("other sessions' ciphertext is pruned after a week", async (t) => {
+  const { page } = await open(t, { before: 'window.open = () => null;' });
+  const otherKeys = (ages = {}) =>
+    page.evaluate(async (ages) => {
+      const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const entries = (await done(indexedDB.open('mcp-oauth')))
+        .transaction('mcp-oauth', 'readwrite')
+        .objectStore('mcp-oauth');
+      for (const [key, days] of Object.entries(ages)) entries.put({ savedAt: Date.now() - days * 86_400_000 }, key);
+      const keys = await done(entries.getAllKeys());
+      await new Promise((resolve) => (entries.transaction.oncomplete = resolve));
+      return keys.filter((key) => !key.includes('mcp-oauth'));
+    }, ages);
+  await connected(page);
+  assert.deepEqual(await otherKeys({ old: 7.1, recent: 6.9 }), ['old', 'recent']);
+  await page.reload();
+  await connected(page);
+  assert.deepEqual(await otherKeys(), ['recent']);
+});

@@ -101,6 +101,16 @@ test('tokens that a failing store did not take are kept, and saved later', async
   assert.match(store.get(sessionKey(store)), /secret-refresh-3/);
 });
 
+test('O1 a refresh that prolongs the same token is shared too', async (t) => {
+  t.mock.timers.enable({ apis: ['Date'], now: Date.now() });
+  const script = new Script();
+  script.tokens = { access_token: 'the-same', expires_in: 60 };
+  await using client = await connect(script);
+  t.mock.timers.tick(60_000);
+  await Promise.all(Array.from({ length: 10 }, () => client.callTool('any')));
+  assert.deepEqual(script.grants(), ['authorization_code', 'refresh_token']);
+});
+
 test('O5 credentials outlast a network fault', async () => {
   const script = new Script();
   await using client = await connect(script);

@@ -138,6 +138,20 @@ for (const { name, McpClient } of builds) {
       assert.deepEqual([fields.client_secret, fields.audience, fields.resource], ['secret', 'api', undefined]);
     });
 
+    scripted('O7 offline access comes with a prompt for consent, which can be removed', async (script, connect) => {
+      script.resource.scopes_supported = ['read'];
+      script.metadata.scopes_supported = ['offline_access'];
+      await connect();
+      await connect({ params: { prompt: null } });
+      assert.deepEqual(
+        script.logins.map(({ scope, prompt }) => [scope, prompt]),
+        [
+          ['read offline_access', 'consent'],
+          ['read offline_access', undefined],
+        ],
+      );
+    });
+
     scripted('a registration that may not name scopes is tried without', async (script, connect) => {
       script.routes['/register'] = ({ fields }) =>
         fields.scope ? reply(400, { error: 'invalid_client_metadata' }) : undefined;
