@@ -24,8 +24,9 @@ impl Login {
             let outcome = match self.refreshing.enter(self.clock.runtime(), LEASE_MS).await {
                 Ok(turn) => {
                     let session = self.session.get().unwrap_or_default();
-                    // Whole sessions are compared, since a refresh may only prolong the same token.
-                    if session != *stale || !session.has("refresh_token") {
+                    // A refresh may only prolong the same token.
+                    let is_newer = session.count("obtainedAt") != stale.count("obtainedAt");
+                    if is_newer || is_replaced(&session, refused.as_deref()) || !session.has("refresh_token") {
                         return Ok(session);
                     }
                     let login = self.clone();
