@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import type { ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listen } from '../examples/demo/server.ts';
 import { SUBJECTS, type Row, type Contender, type SubjectName } from './rows.ts';
 import type { Runtime } from './runtimes/runtime.ts';
+import { listenPatiently } from './work/http.ts';
 import type { Order, Report } from './work/player.ts';
 
 /** The median milliseconds of one piece of work. */
@@ -33,7 +33,7 @@ const subjectsOf = (row: Row): Contender[] => [
 async function startPlayer(runtime: Runtime, subject: Contender, isCold: boolean): Promise<Player> {
   let waiting: ServerResponse;
   let deliver: (report: Report) => void;
-  const control = await listen(async (request, response) => {
+  const control = await listenPatiently(async (request, response) => {
     waiting = response.setHeader('access-control-allow-origin', '*');
     deliver((await json(request)) as Report);
   });

@@ -1,6 +1,6 @@
 // The canned servers over HTTP, as a process of their own. It tells its parent the address.
 import { text } from 'node:stream/consumers';
-import { listen } from '../../examples/demo/server.ts';
+import { listenPatiently } from './http.ts';
 import { respond } from './server.ts';
 
 const CORS = {
@@ -9,7 +9,7 @@ const CORS = {
   'access-control-max-age': '7200',
 };
 
-const { url } = await listen(async (request, response) => {
+const { url } = await listenPatiently(async (request, response) => {
   if (request.method === 'OPTIONS') return void response.writeHead(204, CORS).end();
   const authorization = () => request.headers.authorization ?? null;
   const address = `http://${request.headers.host}${request.url}`;

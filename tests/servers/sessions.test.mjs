@@ -52,7 +52,7 @@ for (const { name, McpClient } of builds) {
       const later = requests.slice(requests.indexOf(sent('initialize')[0]) + 1);
       assert.deepEqual(
         later.map(({ method, verb }) => method ?? verb),
-        ['notifications/initialized', 'tools/call', 'DELETE'],
+        ['notifications/initialized', 'tools/list', 'tools/call', 'DELETE'],
       );
       const [id, ...others] = new Set(later.map(({ headers }) => headers['mcp-session-id']));
       assert.match(id, /^[\da-f-]{36}$/);
