@@ -1,7 +1,7 @@
 // A model that follows a script, and the steps of a chat.
 import { json } from 'node:stream/consumers';
 import { listen } from '../../examples/demo/server.ts';
-import { field, fillIn, showTab } from './support.mjs';
+import { field, fillIn, showTab } from './steps.mjs';
 
 /**
  * Speaks Chat Completions. A turn is a list of pieces: text, a `{ name, arguments }` call, or a promise to wait for.

@@ -4,17 +4,8 @@ import { McpClient } from 'mcp-wasm-client';
 import { serveDemo } from '../../examples/demo/server.ts';
 import { serveModel, withoutShared } from '../support/servers.mjs';
 import { card, conversation, say, serveScript, useModel } from './chat-support.mjs';
-import {
-  assertAccessible,
-  during,
-  field,
-  openPlayground,
-  press,
-  sees,
-  showTab,
-  storedText,
-  wireText,
-} from './support.mjs';
+import { field, press, sees, showTab, storedText, wireText } from './steps.mjs';
+import { assertAccessible, during, openPlayground } from './support.mjs';
 
 const deleting = (name) => ({ name: 'demo__delete_document', arguments: { name } });
 

@@ -4,20 +4,8 @@ import { fromJsonSchema, inputRequired, inputResponse } from '@modelcontextproto
 import { serveDemo } from '../../examples/demo/server.ts';
 import { expand } from '../../www/src/inspect/uri-template.ts';
 import { said, scripted, toolNamed } from '../support/scripted.mjs';
-import {
-  assertAccessible,
-  call,
-  choose,
-  during,
-  field,
-  fillIn,
-  openPlayground,
-  press,
-  result,
-  sees,
-  serveOwn,
-  showTab,
-} from './support.mjs';
+import { call, choose, field, fillIn, press, result, sees, showTab } from './steps.mjs';
+import { assertAccessible, during, openPlayground, serveOwn } from './support.mjs';
 
 const typedJson = async (page) => JSON.parse(await field(page, 'Arguments as JSON').inputValue());
 

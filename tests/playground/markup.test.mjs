@@ -3,7 +3,8 @@ import { test } from 'node:test';
 import { ProtocolError, fromJsonSchema, inputRequired, inputResponse } from '@modelcontextprotocol/server';
 import { listen } from '../../examples/demo/server.ts';
 import { conversation, say, serveScript, useModel } from './chat-support.mjs';
-import { call, during, openPlayground, press, result, sees, serveOwn, showTab, wireText } from './support.mjs';
+import { call, press, result, sees, showTab, wireText } from './steps.mjs';
+import { during, openPlayground, serveOwn } from './support.mjs';
 
 const markupFor = (url) =>
   [

@@ -5,21 +5,8 @@ import { test } from 'node:test';
 import { listen, serveDemo } from '../../examples/demo/server.ts';
 import { serveProtected } from '../oauth/provider.mjs';
 import { freePort, serveEverything } from '../support/servers.mjs';
-import {
-  addServer,
-  assertAccessible,
-  call,
-  during,
-  field,
-  fillIn,
-  openPlayground,
-  press,
-  result,
-  sees,
-  showTab,
-  storedText,
-  wireText,
-} from './support.mjs';
+import { addServer, call, field, fillIn, press, result, sees, showTab, storedText, wireText } from './steps.mjs';
+import { assertAccessible, during, openPlayground } from './support.mjs';
 
 const sidebar = (page) => page.getByRole('complementary');
 

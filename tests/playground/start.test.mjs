@@ -6,7 +6,8 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { listen } from '../../examples/demo/server.ts';
 import { root } from '../../scripts/toolchain.mjs';
-import { assertAccessible, call, during, newPage, result, sees } from './support.mjs';
+import { call, result, sees } from './steps.mjs';
+import { assertAccessible, during, newPage } from './support.mjs';
 
 const script = path.join(root, 'examples/demo/start.ts');
 

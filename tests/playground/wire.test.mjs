@@ -6,18 +6,8 @@ import { listen, serveDemo } from '../../examples/demo/server.ts';
 import { root } from '../../scripts/toolchain.mjs';
 import { MAX_EXCHANGES, loggedFetch, wire } from '../../www/src/wire/log.ts';
 import { Redactor } from '../../www/src/wire/secrets.ts';
-import {
-  addServer,
-  assertAccessible,
-  call,
-  during,
-  openPlayground,
-  press,
-  result,
-  sees,
-  serveOwn,
-  wireText,
-} from './support.mjs';
+import { addServer, call, press, result, sees, wireText } from './steps.mjs';
+import { assertAccessible, during, openPlayground, serveOwn } from './support.mjs';
 
 test('the log shows each message with its timing, and neither it nor the copied code holds a secret', async (t) => {
   const demo = await during(t, serveDemo());
@@ -103,4 +93,19 @@ test('tokens are hidden in forms, replies, paths and echoes', async (t) => {
   assert.match(exchange.body, /^grant_type=authorization_code&code=•••/);
   assert.equal(JSON.parse(exchange.replies[0].text).expires_in, 60);
   assert.equal(new Redactor().text('{"id_token": "cut sho'), '{"id_token": "•••');
+});
+
+test('no part of a token survives, whatever it holds and wherever its reply is cut', () => {
+  let seed = 1;
+  const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+  const noise = (letter) => Array.from({ length: below(12) }, () => `${letter}"\\\n:,{}$ `[below(10)]).join('');
+  for (let round = 0; round < Number(process.env.FUZZ_CASES ?? 2000); round++) {
+    const reply = JSON.stringify(
+      { before: noise('a'), access_token: `${noise('Z')}Z`, after: noise('a') },
+      null,
+      below(3),
+    );
+    assert.doesNotMatch(new Redactor().text(reply.slice(0, below(reply.length + 1))), /Z/, reply);
+    assert.equal(JSON.parse(new Redactor().text(reply)).access_token, '•••');
+  }
 });
