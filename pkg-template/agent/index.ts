@@ -1,3 +1,11 @@
+export {
+  aiSdkTools,
+  langChainTools,
+  type AdapterOptions,
+  type AiSdkTool,
+  type LangChainToolFactory,
+} from './adapters.js';
+export { toolResultMessages, toolsFor, type Api, type CallWithResult, type OfferedTools } from './convert.js';
 export { anthropic, gemini, openai } from './models.js';
 export type {
   Model,

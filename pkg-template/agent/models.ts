@@ -57,6 +57,10 @@ export interface ModelReply {
 export type ModelFunction = (request: ModelRequest, context: ModelContext) => Awaitable<string | ModelReply>;
 export type Model = Provider | ModelFunction;
 
+/** A limit as JSON can hold it. NaN becomes text, so that it is refused and not taken for the default. @internal */
+export const finite = (limit: number | undefined) =>
+  limit === Infinity ? Number.MAX_SAFE_INTEGER : Number.isNaN(limit) ? 'NaN' : limit;
+
 /** A model behind an HTTP API. Logging it or serializing it shows no key. */
 export class Provider {
   readonly model: string;
@@ -77,8 +81,8 @@ export class Provider {
       headers: named,
       maxTokens,
       images,
-      timeoutMs,
-      maxRetries,
+      timeoutMs: finite(timeoutMs),
+      maxRetries: finite(maxRetries),
       fields,
     });
     this.model = model;

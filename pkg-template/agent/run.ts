@@ -4,8 +4,9 @@ import type { Connection, Handle } from '../connection.js';
 import { McpError } from '../errors.js';
 import { Queue } from '../transport.js';
 import type { JsonObject, Tool } from '../types.js';
-import { Provider } from './models.js';
-import type { LocalTool, RunEvent, RunInput, RunOptions, RunResult } from './types.js';
+
+import { Provider, finite } from './models.js';
+import type { LocalTool, RunEvent, RunInput, RunOptions, RunResult, ToolCall } from './types.js';
 
 interface RunHandle extends Handle {
   run(request: object, abort: glue.Abort): glue.Task;
@@ -29,14 +30,15 @@ const chooser = (keep: (tool: Tool) => unknown) => async (tools: Tool[]) => {
 /** Parts the data from the functions. */
 function prepareRun(input: RunInput, options: RunOptions, warn: Warn): object {
   const { model, system, tools, localTools, maxSteps, maxResultChars, parallel, approve, onEvent } = options;
+  const ask = handler('approve', approve);
   return {
     input: plain(input),
-    // Not copied as JSON, which has no Infinity.
-    settings: { maxSteps, maxResultChars, ...plain({ system, parallel, tools }) },
+    settings: plain({ system, parallel, tools, maxSteps: finite(maxSteps), maxResultChars: finite(maxResultChars) }),
     model: Provider.forWasm(model),
     tools: typeof tools === 'function' ? chooser(tools) : undefined,
     localTools: localTools?.map(localTool),
-    approve: handler('approve', approve),
+    // A copy, since changes to the call have no effect on what runs.
+    approve: ask && ((call: ToolCall, signal: AbortSignal) => ask(plain(call), signal)),
     onEvent: listener('onEvent', onEvent, warn),
   };
 }

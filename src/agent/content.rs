@@ -6,6 +6,8 @@ use crate::{Json, Kind, Text, object};
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /// How much of some base64 is searched for. Anything shorter costs too little to be worth removing.
 const PROBE_LENGTH: usize = 64;
+/// Text that keeps resembling the base64 is given up on, as each comparison can cost its whole length.
+const MOST_NEAR_MISSES: usize = 32;
 
 pub(super) fn text_block(text: impl Into<Json>) -> Json {
     object! { "type": "text", "text": text.into() }
@@ -129,13 +131,16 @@ fn is_told_by(structured: &Json, blocks: &Json) -> bool {
 fn without(text: &Text, data: &Text) -> Text {
     let probe = String::from(data.slice(0, PROBE_LENGTH));
     let (mut clean, mut kept_from, mut from) = (Text::default(), 0, 0);
-    while let Some(position) = text.find(&probe, from) {
+    let mut misses = 0;
+    while let Some(position) = text.find(&probe, from).filter(|_| misses < MOST_NEAR_MISSES) {
         from = position + PROBE_LENGTH;
         if text.slice(position, position + data.len()) == *data {
             clean.append(&text.slice(kept_from, position));
             clean.append(&"[attached]".into());
             from = position + data.len();
             kept_from = from;
+        } else {
+            misses += 1;
         }
     }
     clean.append(&text.slice(kept_from, text.len()));

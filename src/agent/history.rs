@@ -73,6 +73,9 @@ impl History {
             slot.ok_or("answers no open call. Trim a history only before a user message")?.message = Some(message);
             return Ok(());
         }
+        if message.has("tool_calls") {
+            return Err("is in OpenAI's form. Calls go in `toolCalls`, as `{ id, name, arguments }`");
+        }
         let is_named = |call: Json| call.text("id").is_some() && call.text("name").is_some();
         if !calls.is_null() && !(role.is("assistant") && calls.kind() == Kind::Array && calls.items().all(is_named)) {
             return Err("needs the role assistant, and an `id` and a `name` in each of its `toolCalls`");

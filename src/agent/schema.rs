@@ -66,10 +66,14 @@ pub(super) fn flatten(schema: &Json) -> Adapted {
     Ok(flat.into())
 }
 
+fn may_be_object(schema: &Json) -> bool {
+    let kind = schema.get("type");
+    kind.is_null() || kind.is("object") || kind.includes("object")
+}
+
 fn fold(schema: &Json, root: &Json, depth: usize, budget: &mut usize) -> Adapted {
     *budget = budget.checked_sub(1).filter(|_| depth < MAX_DEPTH).ok_or("its input schema has too many branches")?;
-    let kind = schema.get("type");
-    if !kind.is_null() && !kind.is("object") && !kind.includes("object") {
+    if !may_be_object(schema) {
         return Err("its input is not an object");
     }
     if let Some(reference) = schema.string("$ref") {
@@ -82,8 +86,8 @@ fn fold(schema: &Json, root: &Json, depth: usize, budget: &mut usize) -> Adapted
     for combinator in COMBINATORS {
         let mut branches = Vec::new();
         for branch in schema.get(combinator).items() {
-            // Arguments are always an object, so a branch for null is never taken.
-            if !branch.get("type").is("null") {
+            // Arguments are always an object, so a branch for anything else is never taken.
+            if may_be_object(&branch) {
                 branches.push(fold(&branch, root, depth + 1, budget)?);
             }
         }

@@ -118,6 +118,11 @@ fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
     Ok(())
 }
 
+/// Whether `text` is a finished object. Its end is looked at first, so that it isn't parsed again for each piece.
+fn is_finished(text: &Text) -> bool {
+    text.slice(text.len().saturating_sub(8), text.len()).find("}", 0).is_some() && Json::parse(text).is_ok()
+}
+
 /// Indexes and ids may each be missing, empty or repeated, so a piece is placed by all that it has.
 fn read_call(parts: &mut Vec<Part>, call: &Json, arguments: Text) -> Result<()> {
     let given = |json: &Json, key| json.text(key).filter(|text| !text.is_empty());
@@ -125,22 +130,26 @@ fn read_call(parts: &mut Vec<Part>, call: &Json, arguments: Text) -> Result<()> 
     let has = |part: &Part, key, value: &Option<Text>| value.is_some() && part.fields.get(key).into_text() == *value;
     let is_here = |part: &Part| index.is_none() || part.index == index;
     let known = parts.iter().rposition(|part| is_here(part) && has(part, "id", &id));
-    let continued = known.or_else(|| parts.iter().rposition(is_here)).and_then(|it| parts.get_mut(it)).filter(|part| {
-        if name.is_none() || part.fields.get("name").is_null() {
-            return true;
-        }
-        let is_same_call = has(part, "name", &name) && (id.is_none() || has(part, "id", &id));
-        let starts_afresh = || arguments.starts_with("{") || (arguments.is_empty() && id.is_none());
-        let is_midway = || !part.text.is_empty() && Json::parse(&part.text).is_err();
-        if is_same_call {
-            !(starts_afresh() && Json::parse(&part.text).is_ok())
-        } else {
-            // Some servers make up a new id for each piece.
-            has(part, "name", &name) && !arguments.is_empty() && !arguments.starts_with("{") && is_midway()
-        }
-    });
-    let fields = object! { "id": id, "name": name, "extra_content": call.get("extra_content").present() };
-    let Some(part) = continued else { return begin(parts, index, &fields, Some(arguments)) };
+    let fields =
+        object! { "id": id.clone(), "name": name.clone(), "extra_content": call.get("extra_content").present() };
+    let Some(part) = known.or_else(|| parts.iter().rposition(is_here)).and_then(|position| parts.get_mut(position))
+    else {
+        return begin(parts, index, &fields, Some(arguments));
+    };
+    let (opens, is_named_again) = (arguments.starts_with("{"), has(part, "name", &name));
+    let has_new_id = id.is_some() && known.is_none();
+    // Some servers make up a new id for each piece.
+    let is_midway = || !opens && !arguments.is_empty() && !part.text.is_empty() && !is_finished(&part.text);
+    if name.is_some() && !part.fields.get("name").is_null() && (!is_named_again || (has_new_id && !is_midway())) {
+        return begin(parts, index, &fields, Some(arguments));
+    }
+    // A name after finished arguments may close this call or open the next, which only fresh arguments can tell.
+    part.is_whole |= is_named_again && (opens || arguments.is_empty()) && is_finished(&part.text);
+    if part.is_whole && opens {
+        let is_repeat = known.is_some() && index.is_some() && part.text == arguments;
+        let fields = fields.with("name", part.fields.get("name")).with("id", part.fields.get("id"));
+        return if is_repeat { Ok(()) } else { begin(parts, index, &fields, Some(arguments)) };
+    }
     part.fields = Object::from(&fields).merge(&std::mem::take(&mut part.fields).into());
     part.text.append(&arguments);
     Ok(())

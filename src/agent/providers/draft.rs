@@ -11,6 +11,7 @@ pub(super) struct Part {
     pub fields: Object,
     /// The text or the arguments so far.
     pub text: Text,
+    /// Whether the stream has said that no more of it is coming.
     pub is_whole: bool,
 }
 
