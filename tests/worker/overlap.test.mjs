@@ -50,3 +50,15 @@ test('B6: a global hub takes over the connecting that an ended request left behi
   assert.deepEqual(await Promise.all(['a', 'b', 'c'].map(ask)), ['done', 'done', 'done']);
   assert.deepEqual(logs, []);
 });
+
+test('B6: a global client takes over the handshake that an ended request left behind', async (t) => {
+  const server = await scripted(t, { era: 'session' });
+  const { url, ask } = await serveSharing(t, 'global', { url: server.url, timeoutMs: 3_600_000 });
+  assert.equal(await ask('first'), 'done');
+  server.session = 'two';
+  server.script.initialize = () => {};
+  while (server.seen('initialize').length < 2)
+    assert.equal(await (await fetch(`${url}/leaving/second`)).text(), 'left');
+  delete server.script.initialize;
+  assert.deepEqual(await Promise.all(['a', 'b', 'c'].map(ask)), ['done', 'done', 'done']);
+});

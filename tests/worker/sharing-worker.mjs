@@ -25,6 +25,9 @@ const ways = {
   own: (options, text) => callAndClose(options, text, false),
   resumed: (options, text) => callAndClose({ ...options, resume: snapshot }, text, true),
   global: async (options, text) => (await keptOr(() => McpClient.connect(options))).callTool('echo', { text }),
+  /** Ends its request with the global client's call still going on. */
+  leaving: (options, text) =>
+    Promise.race([ways.global(options, text), scheduler.wait(500).then(() => ({ content: [{ text: 'left' }] }))]),
   async hub({ url, ...options }, text) {
     const hub = await keptOr(() => McpHub.connect({ one: url }, { ...options, onWarning() {} }));
     return text ? hub.callTool('one__echo', { text }) : { content: [{ text: hub.servers[0].status }] };
