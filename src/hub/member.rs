@@ -3,6 +3,7 @@
 use super::options::{HubOptions, label, uses_oauth};
 use super::{Entry, ServerStatus, Status, names};
 use crate::client::List;
+use crate::error::redact;
 use crate::host::{BoxFuture, Lock, Runtime, Shareable, Shared, Signal, backoff, unless};
 use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS, JOB_LEASE_MS};
 use crate::{CallOptions, Client, Code, Error, Fate, Json, Options, Result, Server, Text};
@@ -74,6 +75,13 @@ impl Member {
 
     pub fn warn(&self, message: &str) {
         (self.common.options.shared.on_warning)(format!("{}: {message}", self.entry.name).into());
+    }
+
+    /// `error` without what variables have put in the URL's path.
+    pub fn redacted(&self, error: Error) -> Error {
+        let Some(hidden) = self.setting("hidden").present() else { return error };
+        let clean = Error::new(error.code(), redact(error.message().into(), &hidden)).with_fate(error.fate());
+        error.to_json().entries().fold(clean, |clean, (field, value)| clean.with(&String::from(field), value))
     }
 
     /// Its client, unless someone has closed that.
@@ -220,7 +228,9 @@ impl Member {
     }
 
     fn finish(&self, job: u32, outcome: Option<Result<Json>>) {
-        let outcome = outcome.filter(|_| !self.common.closing.has_fired()).map(|listed| Ok(self.qualify(&listed?)));
+        let outcome = outcome
+            .filter(|_| !self.common.closing.has_fired())
+            .map(|listed| listed.map(|tools| self.qualify(&tools)).map_err(|error| self.redacted(error)));
         let now = self.runtime().now();
         let is_news = self.state.with(|state| {
             if state.job != job {

@@ -276,7 +276,11 @@ impl Toolbox for Hub {
             }
             let limit_ms = options.timeout_ms.unwrap_or(u64::MAX).min(options.max_total_ms.unwrap_or(u64::MAX));
             let client = member.attempt(Member::has_client, self.now().saturating_add(limit_ms)).await?;
-            client.call(tool, arguments, options).await.inspect(|_| member.end_backoff())
+            client
+                .call(tool, arguments, options)
+                .await
+                .inspect(|_| member.end_backoff())
+                .map_err(|error| member.redacted(error))
         })
     }
 

@@ -171,6 +171,17 @@ test('C2: an unset variable fails its server by name, and nothing is sent', asyn
   assert.deepEqual(turns, []);
 });
 
+test("C2: a variable in a URL's path or query shows in no message", async (t) => {
+  const server = await scripted(t, { 'tools/call': (turn) => turn.send(500, 'no') });
+  const url = `${server.url}/\${KEY}/v1?key=\${KEY}`;
+  const hub = await openHub(t, { one: url }, { variables: { KEY: 'short-secret' } });
+  assert.equal(server.turns[0].request.url, '/mcp/short-secret/v1?key=short-secret');
+  await assert.rejects(hub.callTool('one__write'), { status: 500, message: /\/mcp\/\[hidden\]\/v1/ });
+  server.script.any = (turn) => turn.send(500, 'no');
+  await hub.listTools();
+  assert.match(hub.warnings[0], /\/mcp\/\[hidden\]\/v1/);
+});
+
 test('C2: a disabled entry looks up no variable, and a lookup that fails is reported', async () => {
   const variables = () => assert.fail('the vault is locked');
   await McpHub.readConfig({ one: { url: '${A}', disabled: true } }, { variables });

@@ -2,7 +2,7 @@
 
 use super::variables::Variables;
 use crate::client::{invalid, number_setting, setting};
-use crate::limits::TIMEOUT_MS;
+use crate::limits::{MAX_DEPTH, TIMEOUT_MS};
 use crate::{Error, Json, Kind, Object, Result};
 
 const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
@@ -122,8 +122,23 @@ impl Reader<'_> {
         }
         self.settings.set("transport", transport);
         self.copy(url_key, "url", Kind::String)?;
+        self.note_hidden_segments(&self.entry.string_or_empty(url_key));
         self.copy("headers", "headers", Kind::Object)?;
         self.auth()
+    }
+
+    /// Messages show a URL's path, where a variable may have put a key.
+    fn note_hidden_segments(&mut self, written: &str) {
+        let filled = String::from(self.settings.get("url").to_text());
+        let mut hidden = Json::default();
+        // A variable that holds the whole URL says nothing about which part is secret.
+        if let Some((_, path)) = written.split_once('/').filter(|(_, path)| path.contains('$')) {
+            let segments = filled.split(['/', '?']).skip(3).take(MAX_DEPTH);
+            for segment in segments.filter(|segment| !path.contains(segment)) {
+                hidden = hidden.with(segment, segment);
+            }
+        }
+        self.settings.set("hidden", hidden);
     }
 
     fn command(&mut self) -> Result<()> {
