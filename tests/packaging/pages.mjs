@@ -1,6 +1,6 @@
 // Pages and their workers, from each bundler, in both browsers.
 import assert from 'node:assert/strict';
-import { copyFile, readFile } from 'node:fs/promises';
+import { copyFile, cp, readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -110,13 +110,16 @@ describe('pages', () => {
     await visit(t, await serveBundle(t, outdir));
   });
 
-  for (const bundler of ['turbopack', 'webpack']) {
+  // With webpack, this version of Next.js can't build any route for its edge runtime, even an empty one.
+  for (const [bundler, runtimes] of Object.entries({ turbopack: ['node', 'edge'], webpack: ['node'] })) {
     test(`B4: Next.js, built with ${bundler}`, async (t) => {
-      const app = path.join(folder, 'next');
+      const app = path.join(folder, `next-${bundler}`);
+      const filter = (file) => path.basename(file) !== 'edge' || runtimes.includes('edge');
+      await cp(path.join(folder, 'next'), app, { recursive: true, filter });
       await runTool('next/dist/bin/next', ['build', app, `--${bundler}`]);
       const url = await serveWith(t, 'next/dist/bin/next', ['start', app], '--hostname');
       await visit(t, url, ['page']);
-      for (const runtime of ['node', 'edge']) {
+      for (const runtime of runtimes) {
         await t.test(`a route handler on the ${runtime} runtime`, async (t) => {
           const response = await fetch(`${url}/api/${runtime}`, { method: 'POST', body: await demoUrl(t) });
           assert.equal(response.status, 200);
