@@ -47,5 +47,5 @@ pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 pub const OAUTH_TIMEOUT_MS: u64 = 20_000;
 /// How long a person has to log in.
 pub const LOGIN_TIMEOUT_MS: u64 = 600_000;
-/// How long a hub's background job may go without a sign of life before another takes over.
+/// How long a job that others wait for may go without a sign of life before another takes over.
 pub const JOB_LEASE_MS: u64 = 3_000;

@@ -40,7 +40,10 @@ impl Client {
     /// Revokes the OAuth tokens and forgets them. The next request that needs a login asks for one.
     pub async fn sign_out(&self) -> Result<()> {
         match &self.state().oauth {
-            Some(login) => login.sign_out().await.map(drop),
+            Some(login) => {
+                self.state().end_session().await;
+                login.sign_out().await.map(drop)
+            }
             None => Ok(()),
         }
     }

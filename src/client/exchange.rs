@@ -40,7 +40,7 @@ pub(super) struct Reply {
 pub(super) struct Pending {
     state: Shared<State>,
     session: Shared<Session>,
-    pub id: u32,
+    pub id: Json,
     exchange: Exchange,
     /// The rest of a batch, last first.
     batch: Vec<Json>,
@@ -48,7 +48,7 @@ pub(super) struct Pending {
 }
 
 impl State {
-    fn outgoing(&self, session: &Session, request: &Request<'_>, id: u32) -> Result<Outgoing> {
+    fn outgoing(&self, session: &Session, request: &Request<'_>, id: &Json, number: u32) -> Result<Outgoing> {
         let Request { method, params, arguments, .. } = request;
         let is_opener = matches!(*method, "initialize" | "server/discover");
         let mut meta = Object::from(&session.meta).with("progressToken", (!is_opener).then_some(id));
@@ -65,7 +65,7 @@ impl State {
             route.headers = mirrored.into();
         }
         let params = params.with("_meta", (*method != "initialize").then_some(meta));
-        Ok(Outgoing { body: rpc::encode(Some(id), method, params, arguments.as_ref())?, id: Some(id), route })
+        Ok(Outgoing { body: rpc::encode(id.clone(), method, params, arguments.as_ref())?, id: Some(number), route })
     }
 
     /// Sends `request` under a new id.
@@ -74,11 +74,13 @@ impl State {
         session: &Shared<Session>,
         request: &Request<'_>,
     ) -> Result<Pending> {
-        let id = self.last_id.with(|id| {
-            *id = id.wrapping_add(1);
-            *id
+        let number = self.last_id.with(|last| {
+            *last = last.wrapping_add(1);
+            *last
         });
-        let outgoing = self.outgoing(session, request, id).map_err(|error| error.with_fate(crate::Fate::NotRun))?;
+        let id = session.id_prefix.map_or(number.into(), |prefix| format!("{prefix}-{number}").into());
+        let outgoing =
+            self.outgoing(session, request, &id, number).map_err(|error| error.with_fate(crate::Fate::NotRun))?;
         // Over modern HTTP, closing the stream is the cancellation. An opening request can't be cancelled.
         let is_cancelled_by_notice = !(session.is_modern() && session.transport.kind() == TransportKind::Http)
             && !matches!(request.method, "initialize" | "server/discover");
@@ -106,7 +108,7 @@ impl State {
         loop {
             let message = pending.next().await?;
             call.touch();
-            if rpc::answers(&message, pending.id) {
+            if rpc::answers(&message, &pending.id) {
                 return pending.settle(&message);
             } else if message.get("method").is("notifications/progress") {
                 call.report(message.get("params"));
@@ -128,7 +130,7 @@ impl State {
     }
 
     pub(super) fn post_notification(session: &Session, method: &str, params: Json) -> BoxFuture<'static, Result<()>> {
-        Self::post(session, Some(method), rpc::encode(None, method, params, None))
+        Self::post(session, Some(method), rpc::encode(Json::default(), method, params, None))
     }
 }
 
@@ -166,7 +168,7 @@ impl Drop for Pending {
             debt.pay(State::post_notification(
                 &self.session,
                 "notifications/cancelled",
-                object! { "requestId": self.id },
+                object! { "requestId": &self.id },
             ));
         }
     }

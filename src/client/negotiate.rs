@@ -5,8 +5,8 @@ use super::call::{Call, CallOptions};
 use super::exchange::Request;
 use super::retry::blames_session;
 use super::session::{Session, capabilities};
-use crate::host::{BoxFuture, Shared, platform};
-use crate::limits::PROBE_TIMEOUT_MS;
+use crate::host::{BoxFuture, Shared, platform, unless};
+use crate::limits::{JOB_LEASE_MS, PROBE_TIMEOUT_MS};
 use crate::protocol::rpc::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::transport::{Transport, TransportKind};
 use crate::{Code, Error, Json, Result, Revision, object};
@@ -114,12 +114,15 @@ impl State {
     /// Negotiates, once for all the calls that are waiting.
     pub(super) fn open_session<'a>(self: &'a Shared<Self>, call: &'a Call) -> BoxFuture<'a, Result<Shared<Session>>> {
         Box::pin(async move {
-            let turn = self.negotiating.enter(self.runtime(), self.options.timeout_ms).await?;
+            let turn = self.negotiating.enter(self.runtime(), JOB_LEASE_MS).await?;
             let previous = self.session.get();
             if !previous.ended.has_fired() {
                 return Ok(previous);
             }
-            let session = self.negotiate(&previous, call).await.map_err(|error| turn.fail(error))?;
+            let outcome =
+                unless(Box::pin(turn.keep(self.runtime(), JOB_LEASE_MS)), Box::pin(self.negotiate(&previous, call)))
+                    .await;
+            let session = outcome.ok_or_else(Error::closed)?.map_err(|error| turn.fail(error))?;
             self.session.set(session.clone());
             self.forget_cached();
             Ok(session)

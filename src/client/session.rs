@@ -13,6 +13,8 @@ pub(super) struct Session {
     pub meta: Json,
     /// `serverInfo`, `capabilities` and `instructions`.
     pub server: Json,
+    /// Keeps request ids apart in a session that other clients may have resumed too, as servers route answers by id.
+    pub id_prefix: Option<u64>,
     /// False while it rests on a snapshot alone.
     pub is_confirmed: Lock<bool>,
     /// Fires when the server no longer knows it. The next call then opens another.
@@ -36,6 +38,7 @@ impl Session {
             route: Route { revision, session: None, headers: object! { "mcp-protocol-version": version } },
             meta: meta.into(),
             server: Json::default(),
+            id_prefix: None,
             is_confirmed: Lock::new(true),
             ended: Signal::new(),
         }

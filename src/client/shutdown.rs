@@ -58,6 +58,19 @@ impl State {
         self.abandon();
     }
 
+    /// Ends the session and forgets what it showed, as the next caller may be someone else.
+    #[cfg(feature = "oauth")]
+    pub async fn end_session(&self) {
+        let session = self.session.get();
+        if session.transport.kind() == TransportKind::Http {
+            unless(self.runtime().sleep(FAREWELL_MS), session.transport.close(&session.route)).await;
+        }
+        session.transport.disconnect();
+        session.ended.fire();
+        self.catalog.set(Default::default());
+        self.forget_cached();
+    }
+
     /// Stops everything at once, and tells the server nothing.
     pub(super) fn abandon(&self) {
         self.closing.fire();

@@ -2,7 +2,7 @@
 
 use super::State;
 use super::session::Session;
-use crate::host::Shared;
+use crate::host::{Shared, checked_headers, platform};
 use crate::json::fingerprint;
 use crate::transport::TransportKind;
 use crate::{Json, Object, Revision, object};
@@ -48,7 +48,7 @@ impl State {
             .filter(|revision| is_ours && self.options.protocol_version.is_none_or(|pinned| pinned == *revision));
         let transport = self.transports().find(|transport| snapshot.get("transport").is(transport.kind().as_str()));
         let (Some(revision), Some(transport)) = (revision, transport) else { return false };
-        let id = crate::host::checked_headers(&object! { "id": snapshot.get("sessionId") });
+        let id = checked_headers(&object! { "id": snapshot.get("sessionId") });
         let mut session = Session::new(transport, revision, &self.options);
         session.describe(snapshot);
         session.is_confirmed.set(false);
@@ -59,6 +59,8 @@ impl State {
             Ok(id) if !snapshot.flag("needsHandshake") => session.route.session = id.text("id"),
             _ => session.ended.fire(),
         }
+        session.id_prefix =
+            session.route.session.as_ref().map(|_| (platform::random_fraction() * (1u64 << 52) as f64) as u64);
         self.session.set(Shared::new(session));
         self.learn_tools(snapshot.get("tools"), snapshot.get("headerSchemas"), false);
         true

@@ -236,7 +236,7 @@ impl State {
             self.dispatch(session, &Request::new("subscriptions/listen", object! { "notifications": &filter })).await?;
         loop {
             let message = pending.next().await?;
-            if rpc::answers(&message, pending.id) {
+            if rpc::answers(&message, &pending.id) {
                 return pending.settle(&message).map(|_| None);
             } else if message.get("method").is("notifications/subscriptions/acknowledged") {
                 let granted = message.get("params").get("notifications");
@@ -322,7 +322,7 @@ impl State {
                 Stream::Unasked(messages) => messages.next().await.ok()??,
                 Stream::Listening(pending) => {
                     let message = pending.next().await.ok()?;
-                    if rpc::answers(&message, pending.id) || message.get("method").is("notifications/cancelled") {
+                    if rpc::answers(&message, &pending.id) || message.get("method").is("notifications/cancelled") {
                         return pending.settle(&message).ok().map(drop);
                     }
                     message

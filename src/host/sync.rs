@@ -192,6 +192,15 @@ impl Gate {
 }
 
 impl Turn {
+    /// Renews the lease for as long as it is polled. It never completes.
+    pub async fn keep(&self, runtime: &dyn Runtime, lease_ms: u64) {
+        loop {
+            runtime.sleep(lease_ms / 4).await;
+            let until = runtime.now() + lease_ms;
+            self.0.with(|state| state.held_until = if state.turn == self.1 { until } else { state.held_until });
+        }
+    }
+
     /// Ends the turn with an error for those who are waiting, and gives it back.
     pub fn fail(self, error: Error) -> Error {
         self.0.with(|state| state.failure = Some(error.clone()));

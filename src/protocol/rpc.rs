@@ -18,11 +18,11 @@ macro_rules! reserved {
 }
 pub(crate) use reserved;
 
-/// A request, or a notification if there is no `id`.
+/// A request, or a notification if `id` is missing.
 ///
 /// `arguments` is JSON text that joins `params` as it stands, so that the digits that a model wrote aren't rounded.
 /// `params` must have a member for it to follow.
-pub fn encode(id: Option<u32>, method: &str, params: Json, arguments: Option<&Text>) -> Result<Text> {
+pub fn encode(id: Json, method: &str, params: Json, arguments: Option<&Text>) -> Result<Text> {
     let text = object! { "jsonrpc": "2.0", "id": id, "method": method, "params": params }.stringify()?;
     let Some(arguments) = arguments else { return Ok(text) };
     let mut spliced = text.slice(0, text.len() - "}}".len());
@@ -54,8 +54,11 @@ pub fn is_response(message: &Json) -> bool {
 }
 
 /// Whether `message` answers request `id`. An error with no id belongs to the exchange that carried it.
-pub fn answers(message: &Json, id: u32) -> bool {
-    is_response(message) && (id_in(message, "id") == Some(id) || (!message.has("id") && message.has("error")))
+pub fn answers(message: &Json, id: &Json) -> bool {
+    let echoed = message.get("id");
+    let is_same =
+        || echoed.as_f64().is_some_and(|number| Some(number) == id.as_f64()) || echoed.to_text() == id.to_text();
+    is_response(message) && (is_same() || (echoed.is_null() && message.has("error")))
 }
 
 /// The messages of a batch, which 2025-03-26 allows, or else the message itself.

@@ -29,6 +29,9 @@ pub trait Transport: Shareable + 'static {
     /// Releases what it holds, and ends the session that `route` names, if any.
     fn close<'a>(&'a self, route: &'a Route) -> BoxFuture<'a, ()>;
 
+    /// Drops a connection that it keeps open. The next message opens another.
+    fn disconnect(&self) {}
+
     /// Tells it where to put messages that arrive unasked on a connection that it keeps open anyway.
     fn deliver_to(&self, _inbox: Listener) {}
 }

@@ -117,6 +117,12 @@ impl Transport for Multiplexer {
         })
     }
 
+    fn disconnect(&self) {
+        if let Some(link) = self.link.get() {
+            link.end(Error::connection("The client dropped the connection."));
+        }
+    }
+
     fn deliver_to(&self, inbox: Listener) {
         self.inbox.set(Some(inbox));
     }
@@ -124,9 +130,7 @@ impl Transport for Multiplexer {
 
 impl Drop for Multiplexer {
     fn drop(&mut self) {
-        if let Some(link) = self.link.get() {
-            link.end(Error::closed());
-        }
+        self.disconnect();
     }
 }
 

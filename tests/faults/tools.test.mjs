@@ -232,6 +232,14 @@ for (const { name, McpClient } of builds) {
       });
     }
 
+    test('clients that resume one session never share a request id', async (t) => {
+      const { next, server, snapshot } = await resumed(t, { era: 'session' });
+      const other = await McpClient.connect({ url: server.url, resume: snapshot });
+      await Promise.all([next.callTool('write'), other.callTool('write')]);
+      await other.close({ keepSession: true });
+      assert.equal(new Set(server.seen('tools/call').map((turn) => turn.message.id)).size, 2);
+    });
+
     test('an output schema that has changed since the snapshot is fetched again', async (t) => {
       const script = {
         tools: [toolNamed('write', { outputSchema: COUNT })],
