@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 // What a client and a hub have in common: a handle into wasm, tools, and an end.
 import type { Task } from '#glue';
 import { expectType, reading, type Warn } from './boundary.js';

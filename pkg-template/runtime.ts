@@ -6,6 +6,9 @@ import { McpError, type McpErrorCode } from './errors.js';
 /** The `.wasm` file, for callers who serve it themselves. */
 export type WasmSource = string | URL | Response | Promise<Response> | BufferSource | WebAssembly.Module;
 
+/** The build gives each module a custom section of this name. */
+declare const MODULE_MARK: string;
+
 interface Waiting {
   isWoken: boolean;
   resume?: () => void;
@@ -17,7 +20,7 @@ function wake(waiting: Waiting | undefined): void {
   waiting.resume?.();
 }
 
-/** One instance of the module. After a trap it only throws, and the next client gets another. */
+/** One instance of the module. After a trap it only throws, and the next client gets another. @internal */
 export class Instance {
   failure?: McpError;
   readonly #tasks = new Map<glue.Task, Waiting>();
@@ -77,7 +80,7 @@ export class Instance {
 
 let current: Instance | undefined;
 
-/** The working instance. Overlapping first calls each load for themselves, as requests of a Worker can't share a promise. */
+/** The working instance. Overlapping first calls each load for themselves, as requests of a Worker can't share a promise. @internal */
 export async function load(source?: WasmSource): Promise<Instance> {
   if (current?.failure) {
     // Lets the frames of the crashed instance leave the stack.
@@ -90,6 +93,9 @@ export async function load(source?: WasmSource): Promise<Instance> {
   if (current) return current;
   try {
     const module = await compile(source ?? loadBuiltIn());
+    // Another build's module can link with this glue, and then misbehave.
+    if (source && !WebAssembly.Module.customSections(module, MODULE_MARK).length)
+      throw new Error('the file belongs to another entry or version');
     if (!current) glue.initSync({ module });
   } catch (cause) {
     const hint =
@@ -102,5 +108,9 @@ export async function load(source?: WasmSource): Promise<Instance> {
 async function compile(source: unknown): Promise<WebAssembly.Module> {
   const given = await (typeof source === 'string' || source instanceof URL ? fetch(source) : source);
   if (given instanceof WebAssembly.Module) return given;
-  return WebAssembly.compile(given instanceof Response ? await given.arrayBuffer() : (given as BufferSource));
+  if (!(given instanceof Response)) return WebAssembly.compile(given as BufferSource);
+  const bytes = await given.arrayBuffer();
+  // Dev servers answer an unknown path with a page. A module starts with "\0asm".
+  if (new Uint8Array(bytes)[0] !== 0) throw new Error(`${given.url} gave HTTP ${given.status}, and not a .wasm file`);
+  return WebAssembly.compile(bytes);
 }

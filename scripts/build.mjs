@@ -1,6 +1,6 @@
 // Builds pkg/ from the crate and pkg-template/. `--quick` skips the slow optimisers and `/core`.
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { deflateRawSync } from 'node:zlib';
@@ -10,7 +10,9 @@ const isQuick = process.argv.includes('--quick');
 const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
 const pkg = path.join(root, 'pkg');
 const ENTRIES = { index: 'js,default', ...(!isQuick && { core: 'js' }) };
-const RUNTIMES = ['node', 'browser', 'workerd', 'external'];
+const RUNTIMES = ['node', 'browser', 'workerd', 'edge-light', 'external'];
+/** Elsewhere the validator is inlined, as service workers and Vite 7's workers can't load a further chunk. */
+const WITH_CHUNKS = ['node', 'workerd'];
 
 ensureRust();
 ensurePackages();
@@ -19,6 +21,13 @@ const esbuild = await import('esbuild');
 /** @param {string[]} args @param {import('node:child_process').SpawnSyncOptions} [options] */
 const bindgen = (args, options) =>
   run('cargo', ['run', '--quiet', '--release', '--package', 'bindgen', '--', ...args], options);
+
+/** The name of an empty custom section, by which the glue knows its own module. @param {string} folder */
+const markOf = (folder) =>
+  createHash('sha256')
+    .update(readFileSync(path.join(folder, 'glue.js')))
+    .digest('hex')
+    .slice(0, 8);
 
 /** Compiles the crate, and gives the folder with its glue, its module and that deflated. @param {string} entry @param {string} features */
 function compile(entry, features) {
@@ -61,6 +70,8 @@ function compile(entry, features) {
       '--strip-target-features',
     ]);
   }
+  const mark = Buffer.from(markOf(folder));
+  appendFileSync(module, Buffer.from([0, mark.length + 1, mark.length, ...mark]));
   const deflated = isQuick
     ? deflateRawSync(readFileSync(module))
     : bindgen(['deflate', module], { stdio: ['ignore', 'pipe', 'inherit'] });
@@ -74,10 +85,10 @@ function bundle(entry, runtime, folder) {
   /** @type {Record<string, import('esbuild').OnResolveResult>} */
   const supplied = {
     '#glue': { path: path.join(folder, 'glue.js') },
-    '#wasm': { path: path.join(root, 'pkg-template/loaders', `${runtime}.ts`) },
+    '#wasm': { path: path.join(root, 'pkg-template/loaders', `${runtime === 'edge-light' ? 'workerd' : runtime}.ts`) },
     '#base64': { path: path.join(folder, runtime === 'browser' ? 'deflated' : 'glue_bg.wasm') },
-    '#module': { path: `./${entry}.wasm`, external: true },
-    './json-schema.js': { path: './json-schema.js', external: true },
+    '#module': { path: `./${entry}.wasm${runtime === 'edge-light' ? '?module' : ''}`, external: true },
+    ...(WITH_CHUNKS.includes(runtime) && { './json-schema.js': { path: './json-schema.js', external: true } }),
   };
   return esbuild.build({
     entryPoints: [path.join(root, 'pkg-template', `${entry}.ts`)],
@@ -86,6 +97,7 @@ function bundle(entry, runtime, folder) {
     format: 'esm',
     target: 'es2022',
     minify: !isQuick,
+    define: { MODULE_MARK: JSON.stringify(markOf(folder)) },
     // The generated glue names a helper module once for each import from it.
     logOverride: { 'duplicate-object-key': 'silent' },
     loader: { '': 'base64', '.wasm': 'base64' },
@@ -112,6 +124,5 @@ await esbuild.build({
   format: 'esm',
   target: 'es2022',
   minify: true,
-  banner: { js: '/*! Holds @cfworker/json-schema, by Jeremy Danyow, under the MIT licence. */' },
 });
 run(process.execPath, [path.join(root, 'node_modules/typescript/bin/tsc'), '--project', 'pkg-template']);

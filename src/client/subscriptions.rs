@@ -67,6 +67,8 @@ pub(super) struct Watchers {
     listeners: Lock<Slab<(Json, Listener)>>,
     /// Stops the task that keeps the stream open.
     keeper: Lock<Option<Signal>>,
+    /// Whether a stream that only handlers wanted did not open, which nobody is told of.
+    has_failed_quietly: Lock<bool>,
 }
 
 /// Keeps a listener listening until it is dropped.
@@ -195,7 +197,7 @@ impl State {
             }
             self.start_keeper(opened.1).await;
         } else {
-            if self.watchers.keeper.get().is_none() {
+            if self.watchers.has_failed_quietly.replace(false) || self.watchers.keeper.get().is_none() {
                 self.start_keeper(None).await;
             }
             self.subscribe_each(&watch.get("uris"), call).await?;
@@ -269,6 +271,7 @@ impl State {
                         _ => {}
                     }
                 }
+                self.watchers.has_failed_quietly.set(stream.is_none() && !self.is_watched());
                 opened.fire();
                 if let Some(stream) = stream.take() {
                     let since = self.runtime().now();

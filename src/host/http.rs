@@ -32,6 +32,8 @@ pub struct HttpRequest {
 pub enum Lifetime {
     /// Until the answer comes.
     Exchange,
+    /// Until the answer comes, and the server may first ask a question, whose answer needs a connection of its own.
+    Dialogue,
     /// Indefinitely, and the client can do without it.
     Spare,
     /// Indefinitely.

@@ -6,7 +6,7 @@ pub(crate) mod events;
 mod legacy_sse;
 mod multiplexer;
 pub(crate) mod remote;
-mod streamable;
+pub(crate) mod streamable;
 
 pub(crate) use legacy_sse::LegacySse;
 pub(crate) use multiplexer::Multiplexer;

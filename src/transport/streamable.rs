@@ -8,6 +8,8 @@ use crate::host::{BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, bac
 use crate::limits::MAX_RETRIES;
 use crate::{Code, Error, Fate, Json, Object, Result, Text, object};
 
+pub(crate) const ACCEPT_EITHER: &str = "application/json, text/event-stream";
+
 pub struct Streamable(pub Shared<Remote>);
 
 fn headers(route: &Route, accept: &str) -> Object {
@@ -22,11 +24,12 @@ impl Transport for Streamable {
     fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Exchange>> {
         Box::pin(async move {
             let remote = &self.0;
-            let headers =
-                headers(&message.route, "application/json, text/event-stream").with("content-type", "application/json");
+            let headers = headers(&message.route, ACCEPT_EITHER).with("content-type", "application/json");
             let mut request = HttpRequest::new("POST", &remote.url, headers.into(), Some(message.body.clone()));
             if request.headers.get("mcp-method").is("subscriptions/listen") {
                 request.lifetime = Lifetime::Standing;
+            } else if message.id.is_some() && message.route.session.is_some() {
+                request.lifetime = Lifetime::Dialogue;
             }
             let (mut response, credentials) = remote.fetch(request).await?;
             if message.id.is_none() {
@@ -39,7 +42,7 @@ impl Transport for Streamable {
             }
             let session = route.session.clone();
             let messages: Box<dyn Incoming> = if response.is_event_stream() {
-                Box::new(EventStream::new(remote, route, response, Lifetime::Exchange))
+                Box::new(EventStream::new(remote, route, response, Lifetime::Dialogue))
             } else {
                 let (remote, credentials) = (remote.clone(), credentials.clone());
                 Box::new(WholeBody { remote, response, credentials, text: Text::default(), bytes: 0, is_read: false })

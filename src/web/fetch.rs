@@ -1,13 +1,15 @@
-//! HTTP over `fetch`, and the two things that only a browser does: CORS, and six connections to an origin.
+//! HTTP over `fetch`, and what a browser's bare "Failed to fetch" stands for.
 
 use std::cell::RefCell;
 
 use wasm_bindgen::prelude::*;
 
-use super::platform::{is_page, page_origin};
+use super::connections::Place;
+use super::platform::page_origin;
 use super::promise::Settled;
-use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Lifetime, Response, Url, unless};
+use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Response, Url, unless};
 use crate::limits::FAREWELL_MS;
+use crate::transport::streamable::ACCEPT_EITHER;
 use crate::{Code, Error, Fate, Json, Object, Result, Text, object};
 
 #[wasm_bindgen(module = "/src/web/host.js")]
@@ -30,7 +32,7 @@ pub(crate) struct Fetch {
 struct Exchange {
     handle: JsValue,
     is_about_to_end: bool,
-    _place: Option<StreamPlace>,
+    _place: Option<Place>,
 }
 
 impl Drop for Exchange {
@@ -44,7 +46,7 @@ impl Fetch {
         Fetch { custom, allowed: RefCell::default() }
     }
 
-    fn start(&self, url: &Url, init: Json, place: Option<StreamPlace>) -> (Exchange, Settled) {
+    fn start(&self, url: &Url, init: Json, place: Option<Place>) -> (Exchange, Settled) {
         let exchange = Exchange { handle: new_exchange(), is_about_to_end: false, _place: place };
         let response =
             Settled::new(send(&exchange.handle, self.custom.as_ref(), Json::from(url.href()).into(), init.into()));
@@ -55,15 +57,45 @@ impl Fetch {
         request.headers.entries().map(|(name, _)| format!("{} {name}", request.url.origin()))
     }
 
-    /// A browser says only "Failed to fetch". A request that needs no permission tells a block from an outage.
-    async fn is_blocked(&self, request: &HttpRequest) -> bool {
-        if Self::cors_keys(request).all(|key| !self.allowed.borrow().get(&key).is_null()) {
-            return false;
-        }
-        let init = object! { "method": "HEAD", "mode": "no-cors", "credentials": "omit", "cache": "no-store" };
-        let (_exchange, response) = self.start(&request.url, init, None);
+    async fn is_answered(&self, url: &Url, init: Json) -> bool {
+        let (_exchange, response) = self.start(url, init.with("cache", "no-store"), None);
         matches!(unless(super::platform::runtime().sleep(FAREWELL_MS), Box::pin(response)).await, Some(Ok(_)))
     }
+
+    /// Tells a block from an outage or a cut socket, by two requests that do nothing: one that needs no permission,
+    /// and one with no body that needs the same as `request`.
+    async fn is_blocked(&self, request: &HttpRequest) -> bool {
+        let method = if request.method == "POST" { "POST" } else { "HEAD" };
+        let empty = object! { "method": method, "headers": Object::from(&request.headers), "redirect": "manual" };
+        Self::cors_keys(request).any(|key| self.allowed.borrow().get(&key).is_null())
+            && self
+                .is_answered(&request.url, object! { "method": "HEAD", "mode": "no-cors", "credentials": "omit" })
+                .await
+            && !self.is_answered(&request.url, empty).await
+    }
+}
+
+/// It names what later requests will need too, so that one change to the server is enough.
+fn blocked(request: &HttpRequest, page: &Json) -> Error {
+    let is_mcp = request.headers.get("accept").is(ACCEPT_EITHER);
+    let mut names = Object::from(&request.headers);
+    names.remove("accept");
+    if is_mcp {
+        for name in ["mcp-protocol-version", "mcp-session-id", "mcp-method", "mcp-name", "last-event-id"] {
+            names.set(name, true);
+        }
+    }
+    let (url, origin, names) = (&request.url, page.to_text(), Json::from(names).keys().to_text());
+    let (methods, exposed) = if is_mcp {
+        ("GET, POST, DELETE", ", and expose Mcp-Session-Id and WWW-Authenticate")
+    } else {
+        (request.method, "")
+    };
+    let message = format!(
+        "{url} is up, but the browser blocks it (CORS). The server must allow the origin {origin}, {methods} and the \
+         headers {names}{exposed}. Or pass a `fetch` that uses a proxy."
+    );
+    Error::new(Code::Cors, message)
 }
 
 impl Http for Fetch {
@@ -71,10 +103,14 @@ impl Http for Fetch {
         Box::pin(async move {
             let (url, page) = (&request.url, page_origin());
             let is_cross_origin = !page.is_null() && !page.is(url.origin());
+            let place = Place::claim(&request)?;
+            if let Some(place) = &place {
+                place.admitted().fired().await;
+            }
             // A copy of the headers, since a caller's `fetch` may change them.
             let headers = Object::from(&request.headers);
             let init = object! { "method": request.method, "headers": headers, "body": request.body.clone(), "redirect": "manual" };
-            let (exchange, response) = self.start(url, init, StreamPlace::take(&request)?);
+            let (exchange, response) = self.start(url, init, place);
             let cause = match response.await {
                 Ok(response) => {
                     if is_cross_origin {
@@ -88,14 +124,7 @@ impl Http for Fetch {
                 Err(cause) => cause,
             };
             if is_cross_origin && self.is_blocked(&request).await {
-                let names = request.headers.keys().to_text();
-                let message = format!(
-                    "{url} is up, but the browser blocks it (CORS). The server must allow the origin {}, the method {} and the \
-                     headers {names}, and expose Mcp-Session-Id and WWW-Authenticate. Or pass a `fetch` that uses a proxy.",
-                    page.to_text(),
-                    request.method
-                );
-                return Err(Error::new(Code::Cors, message).with("cause", cause));
+                return Err(blocked(&request, &page).with("cause", cause));
             }
             let error = Error::thrown(&format!("The request to {url} failed"), cause).with_code(Code::Connection);
             let never_left = Text::from(error.message()).has_any(&["ECONNREFUSED", "ENOTFOUND"]);
@@ -125,43 +154,5 @@ impl Body for Stream {
 
     fn expect_end(&mut self) {
         self.exchange.is_about_to_end = true;
-    }
-}
-
-thread_local! {
-    /// The origin of each standing stream on this page.
-    static STANDING: RefCell<slab::Slab<Url>> = const { RefCell::new(slab::Slab::new()) };
-}
-
-/// One of the few standing streams that a page may hold to an origin, so that calls still get a connection.
-struct StreamPlace(usize);
-
-const MOST_SPARE_STREAMS: usize = 3;
-const MOST_STANDING_STREAMS: usize = 5;
-
-impl StreamPlace {
-    fn take(request: &HttpRequest) -> Result<Option<StreamPlace>> {
-        let origin = request.url.origin();
-        let most = match request.lifetime {
-            Lifetime::Exchange => return Ok(None),
-            _ if !is_page() => return Ok(None),
-            Lifetime::Spare => MOST_SPARE_STREAMS,
-            Lifetime::Standing if origin.starts_with("http:") => MOST_STANDING_STREAMS,
-            // HTTPS usually means HTTP/2, which has no such limit.
-            Lifetime::Standing => usize::MAX,
-        };
-        STANDING.with_borrow_mut(|standing| {
-            if standing.iter().filter(|(_, url)| url.origin() == origin).count() < most {
-                return Ok(Some(StreamPlace(standing.insert(request.url.clone()))));
-            }
-            let message = format!("This page holds {most} streams to {origin} already; more would stall calls. Share a client, or use HTTP/2.");
-            Err(Error::new(Code::TooLarge, message).with_fate(Fate::NotRun))
-        })
-    }
-}
-
-impl Drop for StreamPlace {
-    fn drop(&mut self) {
-        STANDING.with_borrow_mut(|standing| standing.try_remove(self.0));
     }
 }
