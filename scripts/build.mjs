@@ -50,7 +50,11 @@ function compile(entry, features) {
   const built = path.join(target, 'wasm32-unknown-unknown', profile, 'mcp_wasm_client.wasm');
   const folder = path.join(target, 'glue', entry);
   const stamp = path.join(folder, 'stamp');
-  const inputs = [built, import.meta.filename, path.join(root, 'tools/bindgen/src/main.rs')];
+  const inputs = [
+    built,
+    import.meta.filename,
+    ...['main.rs', 'shrink.rs'].map((file) => path.join(root, 'tools/bindgen/src', file)),
+  ];
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return folder;
 
@@ -64,6 +68,8 @@ function compile(entry, features) {
       module,
       '-o',
       module,
+      '--low-memory-unused',
+      '--zero-filled-memory',
       '-Oz',
       '--strip-debug',
       '--strip-producers',
@@ -79,6 +85,13 @@ function compile(entry, features) {
   writeFileSync(stamp, digest);
   return folder;
 }
+
+/** Formats are only annotations here, so the validator's tables for them, a third of its size, are left out. @type {import('esbuild').Plugin} */
+const withoutFormats = {
+  name: 'without-formats',
+  setup: (build) =>
+    build.onLoad({ filter: /@cfworker.json-schema.*format\.js$/ }, () => ({ contents: 'export const format = {};' })),
+};
 
 /** @param {string} entry @param {string} runtime @param {string} folder */
 function bundle(entry, runtime, folder) {
@@ -102,6 +115,7 @@ function bundle(entry, runtime, folder) {
     logOverride: { 'duplicate-object-key': 'silent' },
     loader: { '': 'base64', '.wasm': 'base64' },
     plugins: [
+      withoutFormats,
       {
         name: 'supplied',
         setup: (build) => build.onResolve({ filter: /^#|json-schema\.js$/ }, ({ path }) => supplied[path]),
@@ -124,5 +138,6 @@ await esbuild.build({
   format: 'esm',
   target: 'es2022',
   minify: true,
+  plugins: [withoutFormats],
 });
 run(process.execPath, [path.join(root, 'node_modules/typescript/bin/tsc'), '--project', 'pkg-template']);

@@ -45,8 +45,11 @@ export const at = (value, index) => (Array.isArray(value) ? value[index] : undef
 
 /** @param {unknown} value */
 export function withoutNulls(value) {
-  if (!isRecord(value) || !Object.values(value).includes(null)) return value;
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null));
+  if (!isRecord(value)) return value;
+  for (const key in value) {
+    if (value[key] === null) return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null));
+  }
+  return value;
 }
 
 /** @param {unknown} root @param {string} key */

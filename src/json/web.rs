@@ -48,27 +48,30 @@ mod js {
     }
 }
 
-const REMEMBERED_STRINGS: usize = 509;
+const REMEMBERED_STRINGS: usize = 512;
 const LONGEST_REMEMBERED: usize = 48;
 
 thread_local! {
-    /// Decoding a key costs far more than looking it up, so short strings are kept, one per hash bucket.
-    static STRINGS: RefCell<Vec<Option<(String, JsValue)>>> = const { RefCell::new(Vec::new()) };
+    /// Decoding a key costs far more than looking it up, so short strings are kept, one for each bucket of addresses.
+    static STRINGS: RefCell<Vec<(Option<String>, JsValue)>> = const { RefCell::new(Vec::new()) };
 }
 
-fn js_string(text: &str) -> JsValue {
-    if text.len() > LONGEST_REMEMBERED {
-        return JsValue::from_str(text);
+/// Lends `text` as a JavaScript string. `read` must not make another.
+fn lend<T>(text: &str, read: impl FnOnce(&JsValue) -> T) -> T {
+    STRINGS.with_borrow_mut(|strings| read(remember(strings, text)))
+}
+
+fn remember<'a>(strings: &'a mut Vec<(Option<String>, JsValue)>, text: &str) -> &'a JsValue {
+    if strings.is_empty() {
+        strings.resize_with(REMEMBERED_STRINGS, Default::default);
     }
-    let bucket = super::fingerprint(text) as usize % REMEMBERED_STRINGS;
-    STRINGS.with_borrow_mut(|strings| {
-        strings.resize_with(REMEMBERED_STRINGS, || None);
-        match strings.get_mut(bucket) {
-            Some(Some((known, value))) if known == text => value.clone(),
-            Some(slot) => slot.insert((text.into(), JsValue::from_str(text))).1.clone(),
-            None => JsValue::from_str(text),
-        }
-    })
+    let Some((known, value)) = strings.get_mut((text.as_ptr().addr() + text.len()) % REMEMBERED_STRINGS) else {
+        unreachable!()
+    };
+    if known.as_deref() != Some(text) {
+        (*known, *value) = (Some(text.into()), JsValue::from_str(text));
+    }
+    value
 }
 
 /// A JSON value.
@@ -112,7 +115,7 @@ impl Json {
     }
 
     pub fn get(&self, key: &str) -> Json {
-        self.member(&key.into())
+        Json(lend(key, |key| js::member(&self.0, key)))
     }
 
     pub fn member(&self, key: &Text) -> Json {
@@ -132,7 +135,7 @@ impl Json {
     }
 
     pub fn is(&self, text: &str) -> bool {
-        self.0 == js_string(text)
+        lend(text, |text| self.0 == *text)
     }
 
     pub fn into_text(self) -> Option<Text> {
@@ -152,7 +155,7 @@ impl Json {
     }
 
     pub(crate) fn mentions_key(&self, key: &str) -> bool {
-        js::mentions_key(&self.0, &js_string(key))
+        lend(key, |key| js::mentions_key(&self.0, key))
     }
 
     pub(crate) fn canonical(&self) -> Option<Text> {
@@ -167,15 +170,15 @@ impl Text {
     }
 
     pub fn is(&self, text: &str) -> bool {
-        self.0 == js_string(text)
+        lend(text, |text| self.0 == *text)
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
-        js::starts_with(&self.0, &js_string(prefix))
+        lend(prefix, |prefix| js::starts_with(&self.0, prefix))
     }
 
     pub fn find(&self, needle: &str, from: usize) -> Option<usize> {
-        js::find(&self.0, &js_string(needle), from).try_into().ok()
+        lend(needle, |needle| js::find(&self.0, needle, from)).try_into().ok()
     }
 
     pub fn slice(&self, start: usize, end: usize) -> Text {
@@ -295,7 +298,7 @@ impl Default for Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        Text(js_string(text))
+        Text(if text.len() > LONGEST_REMEMBERED { JsValue::from_str(text) } else { lend(text, JsValue::clone) })
     }
 }
 

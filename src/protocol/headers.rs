@@ -59,7 +59,8 @@ fn bind(property: &Json, value: Option<&Json>, headers: &mut Object) -> Result<(
     let value = value.ok_or("is not on a plain property")?;
     let name = property.string(ANNOTATION).filter(|name| is_token(name)).ok_or("is not a header name")?;
     let types = crate::protocol::rpc::unbatch(property.get("type"));
-    if !types.iter().all(|kind| ["string", "integer", "boolean", "null"].iter().any(|allowed| kind.is(allowed))) {
+    let is_allowed = |kind: &Json| ["string", "integer", "boolean", "null"].iter().any(|allowed| kind.is(allowed));
+    if !types.iter().all(is_allowed) || types.iter().all(|kind| kind.is("null")) {
         return Err("is not on a string, an integer or a boolean");
     }
     let name = format!("mcp-param-{}", name.to_ascii_lowercase());

@@ -79,6 +79,7 @@ for (const { name, McpClient } of builds) {
     test('a tool with an invalid annotation is dropped alone', async (t) => {
       const invalid = [
         { a: header('number', 'A') },
+        { a: header('null', 'A') },
         { a: header('string', 'A B') },
         { a: header('string', 'A'), b: header('string', 'a') },
         { a: { items: header('string', 'A') } },
@@ -92,7 +93,7 @@ for (const { name, McpClient } of builds) {
         (await client.listTools()).map((tool) => tool.name),
         ['good'],
       );
-      await eventually(() => warnings.length === 4);
+      await eventually(() => warnings.length === invalid.length);
     });
 
     test('a mismatch teaches the client the annotation, and the call runs once', async (t) => {
