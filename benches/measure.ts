@@ -51,9 +51,12 @@ async function startPlayer(runtime: Runtime, subject: Contender, isCold: boolean
     if (error) throw new Error(`${subject} in ${runtime.label}, on ${JSON.stringify(order)}: ${error}`);
     return runtime.hasFrozenClock ? performance.now() - began - roundTripMs : ms!;
   }
-  const idle = [];
-  while (runtime.hasFrozenClock && idle.length < ROUNDS) idle.push(await order({ type: 'run', times: 0 }));
-  roundTripMs = median(idle) ?? 0;
+  if (runtime.hasFrozenClock) {
+    const idle = [];
+    while (idle.length < 3 * ROUNDS) idle.push(await order({ type: 'run', times: 0 }));
+    // The least, so that a slow moment here can't make later work look free.
+    roundTripMs = Math.min(...idle);
+  }
   return { order, close: () => stop().then(control.close) };
 }
 

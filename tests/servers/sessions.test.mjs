@@ -114,11 +114,13 @@ for (const { name, McpClient } of builds) {
       let server = await serveEverything(mode);
       t.after(() => server.close());
       const [changes, uri] = [[], 'demo://resource/dynamic/text/1'];
-      const client = await connectFor(t, McpClient, { url: server.url });
+      const onElicit = () => server.close().then(() => new Promise(() => {}));
+      const client = await connectFor(t, McpClient, { url: server.url, onElicit });
       const resume = await client.snapshot();
       await client.subscribe({ uris: [uri] }, (change) => changes.push(change));
 
-      const interrupted = client.callTool(SLOW, { duration: 60, steps: 600 }, { onProgress: () => server.close() });
+      // This tool may write, so it is not sent again.
+      const interrupted = client.callTool('trigger-elicitation-request');
       await assert.rejects(interrupted, { code: 'connection', outcomeUnknown: true });
       server = await serveEverything(mode, server.port);
 
