@@ -77,7 +77,8 @@ impl History {
             return Err("is in OpenAI's form. Calls go in `toolCalls`, as `{ id, name, arguments }`");
         }
         let is_named = |call: Json| call.text("id").is_some() && call.text("name").is_some();
-        if !calls.is_null() && !(role.is("assistant") && calls.kind() == Kind::Array && calls.items().all(is_named)) {
+        let has_valid_calls = role.is("assistant") && calls.kind() == Kind::Array && calls.items().all(is_named);
+        if !calls.is_null() && !has_valid_calls {
             return Err("needs the role assistant, and an `id` and a `name` in each of its `toolCalls`");
         }
         self.push(message);

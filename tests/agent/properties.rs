@@ -130,7 +130,9 @@ fn l8_through_pauses_aborts_and_changes_of_provider_each_call_is_answered_once_a
                 .signal(signal.clone())
                 .approve(move |_| ready(Ok(for_approval.lock().unwrap().choice(answers).unwrap())))
                 .on_event(move |_| {
-                    (for_abort.lock().unwrap().u8(..30) == 0).then(|| signal.fire()).unwrap_or_default()
+                    if for_abort.lock().unwrap().u8(..30) == 0 {
+                        signal.fire()
+                    }
                 });
             let messages = match block_on(client.run(history, &options)) {
                 Ok(out) => out.messages(),

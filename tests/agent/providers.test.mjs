@@ -1,6 +1,7 @@
 // Requests, streams and failures of the four APIs. Nothing leaves the process: `fetch` is the test's own.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { anthropic, openai } from 'mcp-wasm-client';
 import { listen } from '../../examples/demo/server.ts';
@@ -173,6 +174,7 @@ test('a prompt that Gemini blocks is a refusal', async (t) => {
 
 const piece = (index, id, name, args, more) =>
   delta({ tool_calls: [{ index, id, function: { name, arguments: args }, ...more }] });
+const second = piece(1, 'z', 'write', '{"n":2}');
 const QUIRKS = {
   'no index': [
     piece(undefined, 'a', 'read', '{"n":'),
@@ -188,31 +190,11 @@ const QUIRKS = {
   ],
   'no ids': [piece(0, undefined, 'read', '{"n":1}'), piece(0, undefined, 'write', '{"n":2}')],
   'one id for all': [piece(0, 'a', 'read', '{"n":1}'), piece(1, 'a', 'write', '{"n":2}')],
-  'empty ids and names on continuations': [
-    piece(0, 'a', 'read', ''),
-    piece(0, '', '', '{"n":1}'),
-    piece(1, 'b', 'write', '{"n":2}'),
-  ],
-  'the id and name on every piece': [
-    piece(0, 'a', 'read', '{"n":'),
-    piece(0, 'a', 'read', '1}'),
-    piece(1, 'b', 'write', '{"n":2}'),
-  ],
-  'a new id on every piece': [
-    piece(0, 'a', 'read', '{"n":'),
-    piece(0, 'b', 'read', '1}'),
-    piece(1, 'c', 'write', '{"n":2}'),
-  ],
-  'the name again after the arguments': [
-    piece(0, '', 'read', '{"n":1}'),
-    piece(0, '', 'read', ''),
-    piece(1, 'b', 'write', '{"n":2}'),
-  ],
-  'a whole call twice': [
-    piece(0, 'a', 'read', '{"n":1}'),
-    piece(0, 'a', 'read', '{"n":1}'),
-    piece(1, 'b', 'write', '{"n":2}'),
-  ],
+  'empty ids and names on continuations': [piece(0, 'a', 'read', ''), piece(0, '', '', '{"n":1}'), second],
+  'the id and name on every piece': [piece(0, 'a', 'read', '{"n":'), piece(0, 'a', 'read', '1}'), second],
+  'a new id on every piece': [piece(0, 'a', 'read', '{"n":'), piece(0, 'b', 'read', '1}'), second],
+  'the name again after the arguments': [piece(0, '', 'read', '{"n":1}'), piece(0, '', 'read', ''), second],
+  'a whole call twice': [piece(0, 'a', 'read', '{"n":1}'), piece(0, 'a', 'read', '{"n":1}'), second],
   'objects as arguments': [piece(0, 'a', 'read', { n: 1 }), piece(1, 'b', 'write', { n: 2 })],
 };
 for (const [quirk, pieces] of Object.entries(QUIRKS)) {
@@ -313,4 +295,35 @@ test('L5: a turn is bounded in parts and in bytes', async (t) => {
     new Response(ReadableStream.from([...Array(count).fill(comment), Buffer.from(streams.chat({ text: 'Hi' }))]));
   assert.equal((await play(t, 'chat', [padded(127)])).out.text, 'Hi');
   assert.equal((await play(t, 'chat', [padded(128)])).out.code, 'too_large');
+});
+
+test("a turn is bounded by the client's maxMessageBytes and maxTotalMs", async (t) => {
+  const { client, server } = await connect(t, {}, { maxMessageBytes: 1000 });
+  const sized = (bytes) => {
+    const content = 'x'.repeat(bytes - JSON.stringify(delta({ content: '' }, 'stop')).length);
+    return playing('chat', [sse(delta({ content }, 'stop'))]);
+  };
+  assert.equal((await client.run('Go.', { model: sized(1000).model })).stopReason, 'done');
+  await assert.rejects(client.run('Go.', { model: sized(1001).model }), { code: 'too_large' });
+
+  // It resumes, so that no handshake has to fit in so short a time.
+  const hurried = await connect(t, {}, { url: server.url, resume: client.snapshot(), maxTotalMs: 30 });
+  const pull = async (controller) => controller.enqueue(Buffer.from(await sleep(5, ': still here\n')));
+  const { model } = playing('chat', [() => new Response(new ReadableStream({ pull }))]);
+  await assert.rejects(hurried.client.run('Go.', { model, tools: [] }), { code: 'timeout', message: /maxTotalMs/ });
+});
+
+test('output that the provider calls broken is an error, and is asked for again if none of it was shown', async (t) => {
+  const ending = (finishReason) => sse({ candidates: [{ finishReason }] });
+  const cases = [
+    ['anthropic', streams.anthropic({ end: 'schema_enforcement_failed' }), /broke its schema/],
+    ['anthropic', sse({ type: 'error', error: { type: 'timeout_error', message: 'Too slow' } }), /Too slow/],
+    ['gemini', ending('MALFORMED_RESPONSE'), /malformed/],
+    ['gemini', ending('FINISH_REASON_UNSPECIFIED'), /ended before/],
+  ];
+  for (const [api, turn, message] of cases) {
+    const { out, delays } = await play(t, api, [turn, turn], { maxRetries: 1 });
+    assert.deepEqual([out.code, delays.length], ['model', 1]);
+    assert.match(out.message, message);
+  }
 });

@@ -90,6 +90,9 @@ fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
         draft.end = Some(match reason.as_str() {
             "max_tokens" | "model_context_window_exceeded" => End::Length,
             "refusal" => End::Refusal,
+            "schema_enforcement_failed" => {
+                return Err(super::exchange::passing("The model's output broke its schema."));
+            }
             "pause_turn" => End::Unfinished,
             _ => End::Done,
         });

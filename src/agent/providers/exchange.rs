@@ -221,7 +221,14 @@ impl Exchange<'_> {
     fn reported(&self, what: &str, error: &Json) -> Error {
         let said = sample(error.get("message").or(error.clone()).to_text(), &self.credentials);
         let data = Json::parse(&redact(error.stringify().unwrap_or_default(), &self.credentials)).unwrap_or_default();
-        let kinds = ["overloaded_error", "api_error", "rate_limit_error", "rate_limit_exceeded", "server_error"];
+        let kinds = [
+            "overloaded_error",
+            "api_error",
+            "timeout_error",
+            "rate_limit_error",
+            "rate_limit_exceeded",
+            "server_error",
+        ];
         let may_pass =
             kinds.iter().any(|kind| is_kind(error, kind)) || error.count("code").is_some_and(is_passing_status);
         let seconds = |detail: Json| detail.string("retryDelay")?.strip_suffix('s')?.parse::<Json>().ok()?.as_f64();

@@ -96,10 +96,12 @@ fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
     }
     match candidate.string_or_empty("finishReason").as_str() {
         "" if event.get("promptFeedback").has("blockReason") => draft.end = Some(End::Refusal),
-        "" => {}
+        "" | "FINISH_REASON_UNSPECIFIED" => {}
         "STOP" => draft.end = Some(End::Done),
         "MAX_TOKENS" | "CONTINUATION" => draft.end = Some(End::Length),
-        "MALFORMED_FUNCTION_CALL" => return Err(super::exchange::passing("The model wrote a malformed call.")),
+        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => {
+            return Err(super::exchange::passing("The model's output is malformed."));
+        }
         reason @ ("UNEXPECTED_TOOL_CALL" | "MISSING_THOUGHT_SIGNATURE" | "TOO_MANY_TOOL_CALLS" | "OTHER") => {
             return Err(Error::new(Code::Model, format!("The model stopped with {reason}.")));
         }
