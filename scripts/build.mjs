@@ -98,7 +98,7 @@ function bundle(entry, runtime, folder) {
   /** @type {Record<string, import('esbuild').OnResolveResult>} */
   const supplied = {
     '#glue': { path: path.join(folder, 'glue.js') },
-    '#wasm': { path: path.join(root, 'pkg-template/loaders', `${runtime === 'edge-light' ? 'workerd' : runtime}.ts`) },
+    '#wasm': { path: path.join(root, 'pkg-template/loaders', `${runtime}.ts`) },
     '#base64': { path: path.join(folder, runtime === 'browser' ? 'deflated' : 'glue_bg.wasm') },
     '#module': { path: `./${entry}.wasm${runtime === 'edge-light' ? '?module' : ''}`, external: true },
     ...(WITH_CHUNKS.includes(runtime) && { './json-schema.js': { path: './json-schema.js', external: true } }),

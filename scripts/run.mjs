@@ -42,6 +42,7 @@ const tasks = {
     ensureBrowsers(['chromium', 'firefox']);
     build();
     nodeTests('tests/packaging');
+    node('--test', 'tests/cli/install.slow.mjs');
   },
   conformance() {
     build();

@@ -19,7 +19,7 @@ export async function freePort() {
 
 /** Starts a program, and waits until `readyUrl` gives a status that `isReady` accepts. */
 export async function startProcess(command, args, { env, readyUrl, isReady = () => true }) {
-  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio: 'ignore' });
+  const child = spawn(command, args, { env, stdio: 'ignore' });
   const exited = new Promise((resolve) => child.on('close', resolve));
   while (
     !(await fetch(readyUrl).then(
@@ -37,10 +37,14 @@ export async function startProcess(command, args, { env, readyUrl, isReady = () 
 export async function serveEverything(mode, port) {
   port ??= await freePort();
   const origin = `http://127.0.0.1:${port}`;
-  const { close } = await startProcess(process.execPath, [everythingScript, mode], {
-    env: { PORT: port },
-    readyUrl: origin,
-  });
+  const { close } = await startProcess(
+    process.execPath,
+    ['--import', new URL('loopback-only.mjs', import.meta.url).href, everythingScript, mode],
+    {
+      env: { PORT: port },
+      readyUrl: origin,
+    },
+  );
   return { url: `${origin}/${mode === 'sse' ? 'sse' : 'mcp'}`, port, close };
 }
 
