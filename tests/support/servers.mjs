@@ -18,8 +18,8 @@ export async function freePort() {
 }
 
 /** Starts a program, and waits until `readyUrl` gives a status that `isReady` accepts. */
-export async function startProcess(command, args, { env, readyUrl, isReady = () => true }) {
-  const child = spawn(command, args, { env, stdio: 'ignore' });
+export async function startProcess(command, args, { env, inherited = process.env, readyUrl, isReady = () => true }) {
+  const child = spawn(command, args, { env: { ...inherited, ...env }, stdio: 'ignore' });
   const exited = new Promise((resolve) => child.on('close', resolve));
   while (
     !(await fetch(readyUrl).then(
@@ -42,6 +42,8 @@ export async function serveEverything(mode, port) {
     ['--import', new URL('loopback-only.mjs', import.meta.url).href, everythingScript, mode],
     {
       env: { PORT: port },
+      // One of its tools gives out its environment.
+      inherited: {},
       readyUrl: origin,
     },
   );
