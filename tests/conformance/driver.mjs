@@ -39,6 +39,8 @@ function unlessOnlyListed(error) {
 
 const client = await McpClient.connect({
   url: process.argv.at(-1),
+  // `--requirements` starts every scenario at once, which can make a server miss the short deadline of the era probe.
+  protocolVersion: process.argv.includes('--pin') ? process.env.MCP_CONFORMANCE_PROTOCOL_VERSION : undefined,
   auth,
   roots: [],
   onElicit: () => ({ action: 'accept', content: {} }),

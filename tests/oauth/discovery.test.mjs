@@ -209,3 +209,10 @@ test('a reply may be 1 MiB, and no more', async () => {
   padded(2 ** 20 + 1);
   await assert.rejects(connect(script), { message: /over 1048576 bytes/ });
 });
+
+test('metadata that is full of scopes is got through, each scope once', async () => {
+  const [script, scopes] = [new Script(), Array.from({ length: 100_000 }, (_, index) => `s${index}`)];
+  script.resource.scopes_supported = [...scopes, 's0'];
+  await connect(script);
+  assert.ok(script.logins[0].scope === scopes.join(' '));
+});
