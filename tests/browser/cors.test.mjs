@@ -10,8 +10,22 @@ const [modern, older] = await Promise.all([serveDemo(), serveEverything('streama
 after(() => Promise.all([modern.close(), older.close()]));
 
 const ERAS = [
-  { era: 'a 2026-07-28', server: modern, revision: '2026-07-28', call: ['add', { a: 1, b: 2 }], text: '3' },
-  { era: 'an older', server: older, revision: '2025-11-25', call: ['echo', { message: 'hi' }], text: 'Echo: hi' },
+  {
+    era: 'a 2026-07-28',
+    server: modern,
+    revision: '2026-07-28',
+    call: ['add', { a: 1, b: 2 }],
+    text: '3',
+    writing: 'roll_dice',
+  },
+  {
+    era: 'an older',
+    server: older,
+    revision: '2025-11-25',
+    call: ['echo', { message: 'hi' }],
+    text: 'Echo: hi',
+    writing: 'toggle-simulated-logging',
+  },
 ];
 const [MODERN, OLDER] = ERAS;
 
@@ -40,7 +54,7 @@ test('B1: a server that is down is not called CORS', async (t) => {
   assert.ok(error.message.includes(url), error.message);
 });
 
-for (const { era, server, revision, call, text } of ERAS) {
+for (const { era, server, revision, call, text, writing } of ERAS) {
   test(`B1: ${era} server that blocks the page works once it allows what the error names`, async (t) => {
     const gateway = await serveGateway(t, server.url);
     const page = await openPage(t);
@@ -68,7 +82,12 @@ for (const { era, server, revision, call, text } of ERAS) {
   test(`a socket that ${era} server cuts during a first call is not called CORS`, async (t) => {
     const intercept = ({ rpc }, response) => rpc === 'tools/call' && response.destroy();
     const gateway = await serveGateway(t, server.url, { allow: MODERN_HEADERS, intercept });
-    const error = await attempt(await openPage(t), gateway.url, call);
+    const page = await openPage(t);
+    // Counted in the page, as Chromium itself sends a request again when a reused connection dies with no reply.
+    let calls = 0;
+    page.on('request', (request) => (calls += request.postData()?.includes('"tools/call"') ? 1 : 0));
+    const error = await attempt(page, gateway.url, [writing]);
+    assert.equal(calls, 1);
     assert.equal(error.code, 'connection', error.message);
     assert.equal(error.outcomeUnknown, true);
   });
