@@ -18,14 +18,15 @@ async function repeat(times, work) {
 }
 
 async function assertNoGrowth(t, times, work) {
-  let before;
-  // What the start leaves behind takes several collections to go, and would hide as much growth.
-  for (let round = 0; round < 3; round++) {
-    await repeat(times / 20, work);
-    before = await memoryInUse();
+  await repeat(times / 5, work);
+  // What the start leaves behind goes late, and would hide as much growth. So the end is held against the low point.
+  let least = await memoryInUse();
+  for (let part = 0; part < 5; part++) {
+    const { heap } = await memoryInUse();
+    least = { ...least, heap: Math.min(heap, least.heap) };
+    await repeat(times / 5, work);
   }
-  await repeat(times, work);
-  t.diagnostic(await assertFlat(before, SLACK));
+  t.diagnostic(await assertFlat(least, SLACK));
 }
 
 test('memory does not grow over 100,000 calls', async (t) => {
