@@ -1,20 +1,28 @@
 //! The two JWTs that the client signs: its own identity (RFC 7523), and proof that it holds a token's key (RFC 9449).
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-
 use super::{Login, crypto};
 use crate::host::{BoxFuture, HttpRequest};
 use crate::{Json, Result, object};
 
 const ASSERTION_LIFETIME_S: u64 = 300;
 
+/// JSON in the URL-safe alphabet of base64, with no padding.
+fn segment(part: &Json) -> String {
+    let standard = String::from(crate::host::platform::base64(&String::from(part.to_text())));
+    let url_safe = standard.bytes().filter(|byte| *byte != b'=').map(|byte| match byte {
+        b'+' => '-',
+        b'/' => '_',
+        other => char::from(other),
+    });
+    url_safe.collect()
+}
+
 impl Login {
     fn signed(&self, header: Json, claims: Json, pem: Json) -> BoxFuture<'_, Result<Json>> {
         Box::pin(async move {
             let claims = claims.with("jti", crypto::random()?).with("iat", self.now() / 1000);
-            let encode = |part: &Json| URL_SAFE_NO_PAD.encode(String::from(part.to_text()));
-            let content = format!("{}.{}", encode(&header), encode(&claims));
+
+            let content = format!("{}.{}", segment(&header), segment(&claims));
             let signature = crypto::sign(&header.get("alg"), &pem, &content).await?;
             Ok(format!("{content}.{}", signature.to_text()).into())
         })

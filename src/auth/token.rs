@@ -2,9 +2,6 @@
 //!
 //! A *party* is an object with the `provider` to ask and the `client` that asks, such as a session or a pending login.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
 use super::{Login, crypto, form, unauthorized};
 use crate::error::sample;
 use crate::host::{BoxFuture, HttpRequest, Url, checked_headers};
@@ -130,8 +127,8 @@ impl Login {
         } else if !secret.is_null() && !method.is("none") {
             // Both halves are form-encoded, so the only `=` is the one between them.
             let pair = form::encode(&Object::new().with(&client.string_or_empty("client_id"), &secret).into());
-            let pair: Vec<u8> = pair.bytes().map(|byte| if byte == b'=' { b':' } else { byte }).collect();
-            basic = Some(format!("Basic {}", STANDARD.encode(pair)));
+            let pair: String = pair.chars().map(|letter| if letter == '=' { ':' } else { letter }).collect();
+            basic = Some(format!("Basic {}", crate::host::platform::base64(&pair)));
         }
         let mut secrets = object! { "secret": secret, "basic": basic.clone() };
         for name in SECRET_FIELDS.split(' ') {

@@ -12,8 +12,10 @@ use mcp_wasm_client::host::{BoxFuture, Runtime};
 pub struct World {
     state: Arc<Mutex<State>>,
     /// A token for each stream, timer and task of the client, alive for as long as it is.
-    held_by_client: Arc<Mutex<Vec<(&'static str, std::sync::Weak<()>)>>>,
+    held_by_client: Arc<Mutex<Vec<Token>>>,
 }
+
+type Token = (&'static str, std::sync::Weak<()>);
 
 #[derive(Default)]
 struct State {

@@ -113,6 +113,10 @@ impl<'a> Reader<'a> {
             previous = character;
         }
         let error = Error::config(format!("The config is broken at line {line}, column {column}. {problem}."));
-        if problem.contains("escape") { error.and("In a Windows path, write each \\ as \\\\.") } else { error }
+        if crate::Text::from(problem).has_any(&["escape"]) {
+            error.and("In a Windows path, write each \\ as \\\\.")
+        } else {
+            error
+        }
     }
 }

@@ -51,7 +51,9 @@ impl Variables<'_> {
     }
 
     fn value(&self, placeholder: &str, depth: usize) -> Result<String> {
-        let (name, fallback) = placeholder.split_once(":-").map_or((placeholder, None), |(name, x)| (name, Some(x)));
+        let mark = placeholder.as_bytes().windows(2).position(|pair| pair == b":-");
+        let name = mark.and_then(|mark| placeholder.get(..mark)).unwrap_or(placeholder);
+        let fallback = mark.and_then(|mark| placeholder.get(mark + 2..));
         let name = name.strip_prefix("env:").unwrap_or(name);
         let found = (self.lookup)(name).or_else(|| self.input(name.strip_prefix("input:")?));
         match (found, fallback) {
