@@ -18,9 +18,14 @@ enum Remedy {
     ListTools,
 }
 
+/// The error's code, unless it may be a tool's own: older revisions left the codes of 2026-07-28 free for any use.
+fn modern_code(error: &Error, session: &Session) -> Option<i32> {
+    error.rpc_code().filter(|_| session.is_modern() || error.status().is_some())
+}
+
 /// Whether `error` says that the server no longer knows `session`, and so refused the request unrun.
 pub(super) fn is_session_gone(error: &Error, session: &Session) -> bool {
-    if error.fate() == Fate::SessionGone || error.rpc_code() == Some(UNSUPPORTED_VERSION) {
+    if error.fate() == Fate::SessionGone || modern_code(error, session) == Some(UNSUPPORTED_VERSION) {
         return true;
     }
     let is_about_request =
@@ -45,7 +50,7 @@ fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32
     let is_passing = error.code() == Code::Connection || matches!(error.status(), Some(408 | 502..=504));
     if is_session_gone(error, session) {
         Some(Remedy::NewSession)
-    } else if error.rpc_code() == Some(HEADER_MISMATCH) {
+    } else if modern_code(error, session) == Some(HEADER_MISMATCH) {
         (request.arguments.is_some() && failures < 2).then_some(Remedy::ListTools)
     } else if error.status() == Some(429) {
         Some(Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(500, failures))))

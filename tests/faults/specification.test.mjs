@@ -1,0 +1,46 @@
+// Rules of the specification, and the ways in which its parts meet, that no other file covers.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { McpClient as WasmClient } from 'mcp-wasm-client';
+import { builds } from '../support/builds.mjs';
+import { asEvent, connector, eventually, notification, once, said, scripted, textOf, toolNamed } from '../support/scripted.mjs';
+
+const FORM = { method: 'elicitation/create', params: { message: 'Sure?', requestedSchema: { properties: {} } } };
+const typed = (type) => toolNamed('write', { outputSchema: { type } });
+const giving = (structuredContent) => (turn) => turn.reply({ content: [], structuredContent });
+const announcingChange = (result) => (turn) =>
+  turn.stream().end(asEvent(notification('tools/list_changed')) + asEvent(turn.answer(result)));
+
+/** An older server whose tool asks `question`, and gives the client's response as `got`. */
+const asking = (question) => ({
+  era: 'session',
+  'tools/call': async (turn) => {
+    turn.stream().write(asEvent({ id: 'q', ...question }));
+    await eventually(() => turn.server.seen('response').length);
+    turn.response.end(asEvent(turn.answer({ content: [], got: turn.server.seen('response')[0].message })));
+  },
+});
+
+/** An older server with a tool that must be called as a task. */
+const withTasks = (capabilities, script) => ({
+  era: 'session',
+  tools: [toolNamed('write', { execution: { taskSupport: 'required' } })],
+  initialize: (turn) => turn.reply({ protocolVersion: '2025-11-25', capabilities }, { 'mcp-session-id': 'one' }),
+  ...script,
+});
+
+for (const { name, McpClient } of builds) {
+  const connect = connector(McpClient);
+
+  describe(`specification, ${name}`, { concurrency: 4 }, () => {
+    test("T3 an older server's own error codes are not read as those of 2026-07-28", async (t) => {
+      for (const rpcCode of [-32020, -32022]) {
+        const { client, server } = await connect(t, { era: 'session', 'tools/call': (turn) => turn.fail(rpcCode, 'No') });
+        await assert.rejects(client.callTool('write'), { rpcCode });
+        assert.equal(server.seen('tools/call').length, 1);
+      }
+    });
+
+  });
+}
