@@ -28,6 +28,11 @@ impl<'a> Request<'a> {
         let is_repeatable = REPEATABLE.split(' ').any(|known| known == method);
         Request { method, params, arguments: None, is_repeatable }
     }
+
+    /// A request that only shows whether the server still knows `session`.
+    pub fn harmless(session: &Session) -> Self {
+        Request::new(if session.is_modern() { "server/discover" } else { "ping" }, Json::default())
+    }
 }
 
 pub(super) struct Reply {

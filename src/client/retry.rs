@@ -60,6 +60,13 @@ fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32
 }
 
 impl State {
+    /// Whether a harmless request is refused too. A tool's own failure can look just like the end of its session.
+    async fn has_lost(self: &Shared<Self>, session: &Shared<Session>, call: &Call) -> bool {
+        self.exchange(session, &Request::harmless(session), call)
+            .await
+            .is_err_and(|error| error.rpc_code() != Some(METHOD_NOT_FOUND) && is_session_gone(&error, session))
+    }
+
     /// Sends `request` until it is answered or can't safely go again.
     ///
     /// `opening` is a session that is still being negotiated, where only a rate limit is waited out.
@@ -93,6 +100,10 @@ impl State {
                     _ if opening.is_some() && error.status() != Some(429) => return Err(error),
                     // Counted apart, since a server that was down has also lost its sessions.
                     Some(Remedy::NewSession) if renewals < MAX_RETRIES => {
+                        let may_have_run = error.fate() == Fate::Answered && !request.is_repeatable;
+                        if may_have_run && !self.has_lost(&session, call).await {
+                            return Err(error);
+                        }
                         renewals += 1;
                         session.ended.fire();
                         continue;

@@ -207,8 +207,7 @@ impl State {
 
     /// Sends a harmless request, so that a session that is gone gets replaced.
     async fn check_session(self: &Shared<Self>, call: &Call) {
-        let method = if self.session.get().is_modern() { "server/discover" } else { "ping" };
-        _ = self.send(&Request::new(method, Json::default()), call, None).await;
+        _ = self.send(&Request::harmless(&self.session.get()), call, None).await;
     }
 
     async fn subscribe_each(self: &Shared<Self>, uris: &Json, call: &Call) -> Result<()> {

@@ -161,13 +161,17 @@ async fn status_error(url: &Url, response: &mut Response, credentials: &Json, ru
     let status = response.status;
     let body = unless(runtime.sleep(FAREWELL_MS), Box::pin(response.text(MAX_DOCUMENT_BYTES))).await;
     let body = body.and_then(Result::ok).unwrap_or_default();
-    let rpc_error = Json::parse(&body).unwrap_or_default().get("error");
+    let reply = Json::parse(&body).unwrap_or_default();
+    let rpc_error = reply.get("error");
     let mut error = if rpc_error.get("code").as_f64().is_some() {
         Error::rpc(&rpc_error, credentials)
     } else {
-        let error = Error::new(Code::Http, format!("{url} answered HTTP {status}: {}", sample(body, credentials)));
-        if status < 500 && status != 408 { not_run(error) } else { error }
+        Error::new(Code::Http, format!("{url} answered HTTP {status}: {}", sample(body, credentials)))
     };
+    // An error that names the request may come from its handler.
+    if status < 500 && status != 408 && !(error.fate() == Fate::Answered && reply.has("id")) {
+        error = not_run(error);
+    }
     let challenge = response.body.header("www-authenticate").unwrap_or_default();
     if status == 401 || (status == 403 && Text::from(challenge).has_any(&["insufficient_scope"])) {
         error = not_run(error).with_code(Code::Unauthorized).and("Pass a valid token or OAuth settings as `auth`.");

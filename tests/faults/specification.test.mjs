@@ -42,5 +42,16 @@ for (const { name, McpClient } of builds) {
       }
     });
 
+    for (const era of ['modern', 'session']) {
+      test(`T3 a tool's own failure under a 4xx status is not taken for a lost session (${era})`, async (t) => {
+        for (const status of [400, 404]) {
+          const fail = (turn) => turn.fail(-32000, 'Charged, but the checkout session has expired', { status });
+          const { client, server } = await connect(t, { era, 'tools/call': fail });
+          await assert.rejects(client.callTool('write'), { code: 'server', status });
+          assert.equal(server.seen('tools/call').length, 1);
+        }
+      });
+    }
+
   });
 }
