@@ -118,7 +118,7 @@ impl State {
             } else if message.get("method").is("notifications/progress") {
                 call.report(message.get("params"));
             } else {
-                self.receive(&message);
+                self.receive(session, &message);
             }
         }
     }
@@ -157,7 +157,7 @@ impl Pending {
 
     pub fn settle(&mut self, answer: &Json) -> Result<Reply> {
         self.cancellation = None;
-        self.batch.drain(..).rev().for_each(|message| self.state.receive(&message));
+        self.batch.drain(..).rev().for_each(|message| self.state.receive(&self.session, &message));
         let Exchange { session, credentials, messages } = std::mem::take(&mut self.exchange);
         messages.into_iter().for_each(|mut messages| messages.expect_end());
         match answer.get("error").present() {

@@ -1,18 +1,19 @@
 //! What the server starts: notifications, and questions for the caller's handlers in either era.
 
 use super::State;
-use crate::host::{BoxFuture, Shared, Signal, Url};
+use super::session::Session;
+use crate::host::{BoxFuture, Shared, Signal, Url, unless};
 use crate::limits::MAX_OPEN_QUESTIONS;
 use crate::protocol::rpc::{self, INTERNAL_ERROR, METHOD_NOT_FOUND};
 use crate::{Error, Json, Kind, Object, Result, object};
 
 impl State {
-    /// Handles a message that is not the answer to a call.
-    pub(super) fn receive(self: &Shared<Self>, message: &Json) {
+    /// Handles a message that is not the answer to a call, and that came in `session`.
+    pub(super) fn receive(self: &Shared<Self>, session: &Shared<Session>, message: &Json) {
         let Some(method) = message.string("method") else { return };
         let params = message.get("params");
         if message.has("id") {
-            return self.serve(message.clone());
+            return self.serve(session.clone(), message.clone());
         }
         match method.strip_prefix("notifications/").unwrap_or_default() {
             "message" => self.options.on_log.iter().for_each(|listener| listener(params.clone())),
@@ -26,7 +27,7 @@ impl State {
     }
 
     /// Answers a request of the older era in the background, so that its stream is still read meanwhile.
-    fn serve(self: &Shared<Self>, request: Json) {
+    fn serve(self: &Shared<Self>, session: Shared<Session>, request: Json) {
         let (state, id, over) = (self.clone(), request.get("id"), Signal::new());
         let open = self.questions.with(|questions| {
             questions.push((id.clone(), over.clone()));
@@ -38,7 +39,11 @@ impl State {
         let task = Box::pin(async move {
             // Which call a question belongs to can't be told, so the clocks of all stand still.
             let pause = state.clock.pause();
-            let outcome = state.answer(request).await.map_err(|error| {
+            // The next session numbers its questions afresh, so there the answer could be taken for another's.
+            let Some(outcome) = unless(session.ended.fired(), state.answer(request)).await else {
+                return state.end_question(&id);
+            };
+            let outcome = outcome.map_err(|error| {
                 if error.rpc_code() == Some(METHOD_NOT_FOUND) {
                     return (METHOD_NOT_FOUND, "Method not found");
                 }
@@ -47,7 +52,7 @@ impl State {
                 (INTERNAL_ERROR, "The client could not answer")
             });
             drop(pause);
-            let sending = State::post(&state.session.get(), None, rpc::encode_response(id.clone(), outcome));
+            let sending = State::post(&session, None, rpc::encode_response(id.clone(), outcome));
             super::shutdown::Debt::new(&state).pay(sending);
             state.end_question(&id);
         });

@@ -90,9 +90,15 @@ impl State {
             closed: Signal::new(),
         });
         for transport in state.transports() {
-            let weak = Shared::downgrade(&state);
+            let (state, source) = (Shared::downgrade(&state), Shared::downgrade(transport));
             transport.deliver_to(Shared::new(move |message| {
-                weak.upgrade().into_iter().for_each(|state| state.receive(&message))
+                let (Some(state), Some(source)) = (state.upgrade(), source.upgrade()) else { return };
+                let mut session = state.session.get();
+                if session.ended.has_fired() {
+                    // It came in the middle of a handshake.
+                    session = Shared::new(Session::new(&source, Revision::V2024_11_05, &state.options));
+                }
+                state.receive(&session, &message);
             }));
         }
         Ok(state)

@@ -319,6 +319,7 @@ impl State {
 
     /// Returns when the stream ends, for whatever reason.
     async fn read_stream(self: &Shared<Self>, mut stream: Stream) -> Option<()> {
+        let session = self.session.get();
         loop {
             let batch = match &mut stream {
                 Stream::Unasked(messages) => messages.next().await.ok()??,
@@ -330,7 +331,7 @@ impl State {
                     message
                 }
             };
-            rpc::unbatch(batch).iter().for_each(|message| self.receive(message));
+            rpc::unbatch(batch).iter().for_each(|message| self.receive(&session, message));
         }
     }
 }

@@ -53,5 +53,30 @@ for (const { name, McpClient } of builds) {
       });
     }
 
+    test('a question ends with its session, so that its answer reaches no other', async (t) => {
+      let answer;
+      const ask = once((turn) => turn.stream().end(asEvent({ id: 0, ...FORM }) + asEvent(turn.answer(said('')))));
+      const onElicit = () => new Promise((resolve) => (answer = resolve));
+      const { client, server } = await connect(t, { era: 'session', 'tools/call': ask }, { onElicit });
+      await client.callTool('write');
+      await eventually(() => answer);
+      server.session = 'two';
+      await client.callTool('write');
+      answer({ action: 'accept' });
+      server.script.ping = () => {};
+      await assert.rejects(client.request('ping', {}, { timeoutMs: 300 }), { code: 'timeout' });
+      assert.equal(server.seen('response').length, 0);
+    });
+
+    test('a question during the handshake is answered where it was asked', async (t) => {
+      const askFirst = async (turn) => {
+        turn.server.channel.write(asEvent({ id: 0, method: 'roots/list' }));
+        await eventually(() => turn.server.seen('response').length);
+        turn.behave();
+      };
+      const { server } = await connect(t, { era: 'sse', 'notifications/initialized': askFirst }, { roots: [] });
+      assert.equal(server.seen('response')[0].request.url, '/post');
+    });
+
   });
 }
