@@ -4,7 +4,7 @@ use super::State;
 use super::session::Session;
 use crate::host::{BoxFuture, Shared, Signal, Url, unless};
 use crate::limits::MAX_OPEN_QUESTIONS;
-use crate::protocol::rpc::{self, INTERNAL_ERROR, METHOD_NOT_FOUND};
+use crate::protocol::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, reserved};
 use crate::{Error, Json, Kind, Object, Result, object};
 
 impl State {
@@ -39,13 +39,18 @@ impl State {
         let task = Box::pin(async move {
             // Which call a question belongs to can't be told, so the clocks of all stand still.
             let pause = state.clock.pause();
+            let task = request.get("params").get("_meta").get(reserved!("related-task")).present();
             // The next session numbers its questions afresh, so there the answer could be taken for another's.
             let Some(outcome) = unless(session.ended.fired(), state.answer(request)).await else {
                 return state.end_question(&id);
             };
+            let outcome = outcome.map(|result| match task {
+                Some(task) => result.with("_meta", result.get("_meta").with(reserved!("related-task"), task)),
+                None => result,
+            });
             let outcome = outcome.map_err(|error| {
-                if error.rpc_code() == Some(METHOD_NOT_FOUND) {
-                    return (METHOD_NOT_FOUND, "Method not found");
+                if let Some(code @ (METHOD_NOT_FOUND | INVALID_PARAMS)) = error.rpc_code() {
+                    return (code, "The client did not declare this capability");
                 }
                 // The reason may hold the caller's secrets, so the server isn't told it.
                 state.warn(error.message());
@@ -84,14 +89,27 @@ impl State {
                     Error::config(format!("The server asked for {method}, and no handler was given in {option}."));
                 return Err(error.with("rpcCode", METHOD_NOT_FOUND));
             };
-            if option == "onElicit" && params.get("mode").is("url") && !is_safe_to_open(&params.string_or_empty("url"))
-            {
+            let mode = params.get("mode");
+            let is_undeclared = match option {
+                "onElicit" => !(mode.is_null() || mode.is("form") || mode.is("url")),
+                _ => !params.get("tools").is_empty() && !self.options.samples_with_tools,
+            };
+            if is_undeclared {
+                let message = format!("The server's {method} has a mode or tools that were not offered.");
+                return Err(Error::protocol(message).with("rpcCode", INVALID_PARAMS));
+            }
+            if option == "onElicit" && mode.is("url") && !is_safe_to_open(&params.string_or_empty("url")) {
                 self.warn("Declined the server's request to open an address that is not HTTPS.");
                 return Ok(object! { "action": "decline" });
             }
             let answer = handler(params.clone()).await?;
             let checked = match option {
                 "onElicit" => elicit_result(&params, &answer),
+                "roots"
+                    if !answer.items().all(|root| root.text("uri").is_some_and(|uri| uri.starts_with("file://"))) =>
+                {
+                    return Err(super::options::invalid("roots", "objects whose `uri` starts with file://"));
+                }
                 "roots" => (answer.kind() == Kind::Array).then(|| object! { "roots": answer }),
                 _ => answer.has("content").then_some(answer),
             };

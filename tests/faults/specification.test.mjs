@@ -78,5 +78,29 @@ for (const { name, McpClient } of builds) {
       assert.equal(server.seen('response')[0].request.url, '/post');
     });
 
+    test('a question that needs an undeclared capability is refused as invalid', async (t) => {
+      const handlers = { onElicit: () => ({ action: 'accept' }), onSample: () => said('') };
+      for (const question of [
+        { method: FORM.method, params: { mode: 'link', url: 'javascript:0' } },
+        { method: 'sampling/createMessage', params: { messages: [], maxTokens: 9, tools: [toolNamed('a')] } },
+      ]) {
+        const { client } = await connect(t, asking(question), handlers);
+        assert.equal((await client.callTool('write')).got.error?.code, -32602);
+      }
+    });
+
+    test('a root that is no file: URI is not sent', async (t) => {
+      const { client, warnings } = await connect(t, asking({ method: 'roots/list' }), { roots: [{ uri: '/srv' }] });
+      assert.equal((await client.callTool('write')).got.error?.code, -32603);
+      assert.match(warnings[0], /file:/);
+    });
+
+    test('the answer to a question from a task names that task', async (t) => {
+      const _meta = { 'io.modelcontextprotocol/related-task': { taskId: 't' } };
+      const script = asking({ ...FORM, params: { ...FORM.params, _meta } });
+      const { client } = await connect(t, script, { onElicit: () => ({ action: 'decline' }) });
+      assert.deepEqual((await client.callTool('write')).got.result, { action: 'decline', _meta });
+    });
+
   });
 }
