@@ -10,7 +10,14 @@ use crate::{Error, Json, Kind, Object, Result, object};
 impl State {
     /// Handles a message that is not the answer to a call, and that came in `session`.
     pub(super) fn receive(self: &Shared<Self>, session: &Shared<Session>, message: &Json) {
-        let Some(method) = message.string("method") else { return };
+        let Some(method) = message.string("method") else {
+            if message.has("error") && !message.has("id") {
+                // Its text could echo credentials, and which ones isn't known without the request.
+                let code = Json::from(message.get("error").get("code").as_f64()).to_text();
+                self.warn(&format!("The server sent the error {code} for no request, so a call may time out."));
+            }
+            return;
+        };
         let params = message.get("params");
         if message.has("id") {
             return self.serve(session.clone(), message.clone());

@@ -102,5 +102,12 @@ for (const { name, McpClient } of builds) {
       assert.deepEqual((await client.callTool('write')).got.result, { action: 'decline', _meta });
     });
 
+    test('an error that names no request on a shared stream is a warning', async (t) => {
+      const refuse = (turn) => turn.fail(-32700, 'Line too long', { id: null });
+      const { client, warnings } = await connect(t, { era: 'sse', 'tools/call': refuse });
+      await assert.rejects(client.callTool('write', {}, { timeoutMs: 500 }), { code: 'timeout' });
+      assert.match(warnings.join(), /-32700/);
+    });
+
   });
 }
