@@ -62,6 +62,7 @@ impl State {
             let (method, ..) = list.names();
             let (mut joined, mut cursors, mut cursor) = (Joined::default(), Object::new(), None::<Text>);
             let (epoch, mut expires_at, mut credentials) = (self.lists.epoch(), u64::MAX, Json::default());
+            let changes = self.catalog.get().changes;
             for page in 0.. {
                 if page == MAX_PAGES {
                     return Err(Error::new(Code::TooLarge, format!("{method} has more than {MAX_PAGES} pages.")));
@@ -86,7 +87,7 @@ impl State {
                 self.lists.put(&method.into(), &entries, &credentials, expires_at, epoch);
             }
             if list == List::Tools {
-                self.learn_tools(joined.by_key.into(), joined.header_schemas.into(), true);
+                self.learn_tools(joined.by_key.into(), joined.header_schemas.into(), Some(changes));
             }
             Ok(entries)
         })

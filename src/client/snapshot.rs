@@ -62,7 +62,7 @@ impl State {
         session.id_prefix =
             session.route.session.as_ref().map(|_| (platform::random_fraction() * (1u64 << 52) as f64) as u64);
         self.session.set(Shared::new(session));
-        self.learn_tools(snapshot.get("tools"), snapshot.get("headerSchemas"), false);
+        self.learn_tools(snapshot.get("tools"), snapshot.get("headerSchemas"), Some(0));
         true
     }
 }

@@ -125,7 +125,7 @@ impl State {
         if kind == "resource" { &self.contents } else { &self.lists }.clear();
         if kind == "tools" {
             self.contents.clear();
-            self.catalog.with(|catalog| catalog.is_outdated = !catalog.by_name.is_null());
+            self.catalog.with(|catalog| catalog.changes = catalog.changes.wrapping_add(1));
         }
         let path = String::from(uri.to_text());
         // A server may report a part of the resource that was asked for.

@@ -14,10 +14,10 @@ pub(super) struct Catalog {
     pub by_name: Json,
     /// Private copies of the input schemas that have header annotations, by name.
     pub header_schemas: Json,
-    /// False if it came from a snapshot, and so may be out of date.
-    is_from_server: bool,
-    /// Whether the server has announced a change since.
-    pub is_outdated: bool,
+    /// How many changes the server has announced.
+    pub changes: u32,
+    /// How many it had announced when the list was asked for; `None` after a list that is worth another try.
+    as_of: Option<u32>,
 }
 
 /// A tool's arguments as JSON text, fixed now so that a retry sends the same.
@@ -36,8 +36,8 @@ impl Drop for Writing<'_> {
 }
 
 impl State {
-    pub(super) fn learn_tools(&self, by_name: Json, header_schemas: Json, is_from_server: bool) {
-        self.catalog.set(Catalog { by_name, header_schemas, is_from_server, is_outdated: false });
+    pub(super) fn learn_tools(&self, by_name: Json, header_schemas: Json, as_of: Option<u32>) {
+        self.catalog.with(|catalog| *catalog = Catalog { by_name, header_schemas, as_of, changes: catalog.changes });
     }
 
     fn definition(&self, params: &Json) -> Tool {
@@ -47,10 +47,11 @@ impl State {
 
     /// A call costs no list, unless the last one is outdated, or the call can't be made right without one.
     fn needs_fresh_catalog(&self) -> bool {
-        let (is_outdated, is_missing) = self.catalog.with(|catalog| (catalog.is_outdated, catalog.by_name.is_null()));
+        let (is_outdated, is_missing) =
+            self.catalog.with(|catalog| (catalog.as_of != Some(catalog.changes), catalog.by_name.is_null()));
         // In 2025-11-25, only its definition says that a tool must be called as a task.
         let may_need_task = || cfg!(feature = "tasks") && self.server().get("capabilities").has("tasks");
-        is_outdated || (is_missing && (self.options.cache_ttl_ms > 0 || may_need_task()))
+        if is_missing { self.options.cache_ttl_ms > 0 || may_need_task() } else { is_outdated }
     }
 
     /// The `Mcp-Param-*` headers of a call.
@@ -71,8 +72,9 @@ impl State {
         let ttl_ms = self.options.cache_ttl_ms;
         if self.needs_fresh_catalog() {
             // The definition only refines the call, so the call goes on without one.
-            if self.relist_tools(call).await.is_err() {
-                self.learn_tools(object! {}, Json::default(), true);
+            if let Err(error) = self.relist_tools(call).await {
+                let as_of = (error.code() == Code::Server).then_some(self.catalog.get().changes);
+                self.learn_tools(object! {}, Json::default(), as_of);
             }
         }
         let tool = self.definition(&params);
@@ -95,12 +97,14 @@ impl State {
             });
             self.perform(request, call).await?.0.result
         };
+        // The schema may have changed unannounced, so only a fresh one is held against the output.
+        let mut is_fresh = false;
         loop {
             let schema = self.definition(&params).output_schema();
             let result = tidy(&result, &schema)?;
             let Some(problem) = self.check_output(&name, &schema, &result).await else { return Ok(result) };
             self.contents.clear();
-            if self.catalog.get().is_from_server || self.relist_tools(call).await.is_err() {
+            if std::mem::replace(&mut is_fresh, true) || self.relist_tools(call).await.is_err() {
                 let message = format!("The output of \"{name}\" breaks its schema: {problem}");
                 return Err(Error::new(Code::InvalidOutput, message).with("result", result));
             }

@@ -109,5 +109,32 @@ for (const { name, McpClient } of builds) {
       assert.match(warnings.join(), /-32700/);
     });
 
+    test('L3 output is not blamed for a schema that has changed unannounced', async (t) => {
+      const { client, server } = await connect(t, { tools: [typed('string')], 'tools/call': giving(1) });
+      await client.listTools();
+      server.tools = [typed('number')];
+      assert.equal((await client.callTool('write')).structuredContent, 1);
+    });
+
+    test('T3 a change that is announced while tools are listed outdates that list', async (t) => {
+      const before = { tools: [toolNamed('write', { annotations: { readOnlyHint: true } })] };
+      const script = { 'tools/list': once(announcingChange(before)), 'tools/call': (turn) => turn.cut() };
+      const { client, server } = await connect(t, script);
+      await client.listTools();
+      await assert.rejects(client.callTool('write'), { outcomeUnknown: true });
+      assert.equal(server.seen('tools/call').length, 1);
+    });
+
+    test('L3 a list that fails once does not turn validation off for good', async (t) => {
+      const script = { tools: [typed('string')], 'tools/call': giving(1), ping: announcingChange({}) };
+      const { client, server } = await connect(t, script);
+      await client.listTools();
+      await client.request('ping');
+      server.script['tools/list'] = (turn) => turn.send(500);
+      await client.callTool('write');
+      delete server.script['tools/list'];
+      await assert.rejects(client.callTool('write'), { code: 'invalid_output' });
+    });
+
   });
 }
