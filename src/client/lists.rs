@@ -8,7 +8,7 @@ use crate::limits::MAX_PAGES;
 use crate::protocol::headers;
 use crate::protocol::rpc::METHOD_NOT_FOUND;
 use crate::transport::TransportKind;
-use crate::{Code, Error, Json, Object, Result, Text, object};
+use crate::{Code, Error, Json, Object, Result, object};
 
 /// The lists that a server has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl State {
     fn fetch_list<'a>(self: &'a Shared<Self>, list: List, call: &'a Call) -> BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
             let (method, ..) = list.names();
-            let (mut joined, mut cursors, mut cursor) = (Joined::default(), Object::new(), None::<Text>);
+            let (mut joined, mut cursors, mut cursor) = (Joined::default(), Object::new(), None::<Json>);
             let (epoch, mut expires_at, mut credentials) = (self.lists.epoch(), u64::MAX, Json::default());
             let changes = self.catalog.get().changes;
             for page in 0.. {
@@ -69,6 +69,9 @@ impl State {
                 }
                 let result = match self.perform(Request::new(method, object! { "cursor": cursor.take() }), call).await {
                     Ok((reply, _)) => {
+                        if page > 0 && credentials != reply.credentials {
+                            expires_at = 0;
+                        }
                         credentials = reply.credentials;
                         reply.result
                     }
@@ -78,9 +81,12 @@ impl State {
                 };
                 expires_at = expires_at.min(self.runtime().now().saturating_add(result.count("ttlMs").unwrap_or(0)));
                 self.join_page(list, &result, &mut joined);
-                cursor = result.text("nextCursor").filter(|next| cursors.member(next).is_null());
+                cursor = result
+                    .get("nextCursor")
+                    .present()
+                    .filter(|next| next.as_bool().is_none() && cursors.member(&next.to_text()).is_null());
                 let Some(next) = &cursor else { break };
-                cursors.set_member(next, true.into());
+                cursors.set_member(&next.to_text(), true.into());
             }
             let entries = Json::from(joined.entries);
             if expires_at > self.runtime().now() {

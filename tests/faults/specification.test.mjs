@@ -136,5 +136,23 @@ for (const { name, McpClient } of builds) {
       await assert.rejects(client.callTool('write'), { code: 'invalid_output' });
     });
 
+    test('T11 a cursor that is no string is sent back as it came', async (t) => {
+      const page = ({ params, reply }) =>
+        reply(params.cursor === 2 ? { tools: [toolNamed('b')] } : { tools: [toolNamed('a')], nextCursor: 2 });
+      assert.equal((await (await connect(t, { 'tools/list': page })).client.listTools()).length, 2);
+    });
+
+    test('pages that were fetched for different users are not kept', async (t) => {
+      let user = 'first';
+      const page = ({ params, headers, reply }) => {
+        user = 'second';
+        const tools = [toolNamed(`${headers['x-user']} ${params.cursor ?? 'a'}`)];
+        reply({ tools, ttlMs: 60_000, nextCursor: params.cursor ? undefined : 'b' });
+      };
+      const { client } = await connect(t, { 'tools/list': page }, { headers: () => ({ 'x-user': user }) });
+      await client.listTools();
+      assert.equal((await client.listTools())[0].name, 'second a');
+    });
+
   });
 }
