@@ -67,7 +67,10 @@ impl State {
                 };
                 #[cfg(feature = "tasks")]
                 if let Some(task) = super::tasks::task_in(&request, &reply.result) {
-                    return Ok((Reply { result: self.follow_task(task, call).await?, ..reply }, false));
+                    return Ok((
+                        Reply { result: self.follow_task(task, reply.credentials.clone(), call).await?, ..reply },
+                        false,
+                    ));
                 }
                 let kind = reply.result.get("resultType");
                 if kind.is_null() || kind.is("complete") {

@@ -4,7 +4,7 @@ use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
 use super::shutdown::Debt;
-use crate::host::Shared;
+use crate::host::{BoxFuture, Shared, unless};
 use crate::limits::MAX_INPUT_ROUNDS;
 use crate::{Code, Error, Fate, Json, Object, Result, object};
 
@@ -41,7 +41,12 @@ impl Drop for Running {
 
 impl State {
     /// Polls `task` to its result.
-    pub(super) async fn follow_task(self: &Shared<Self>, mut task: Json, call: &Call) -> Result<Json> {
+    pub(super) async fn follow_task(
+        self: &Shared<Self>,
+        mut task: Json,
+        mut credentials: Json,
+        call: &Call,
+    ) -> Result<Json> {
         let reference = object! { "taskId": task.get("taskId") };
         let mut running =
             Running { state: self.clone(), reference: reference.clone(), cancellation: Some(Debt::new(self)) };
@@ -59,7 +64,7 @@ impl State {
             let questions = unanswered(&task, &mut answered);
             let request = match status.as_str() {
                 "completed" if task.has("result") => break Ok(task.get("result")),
-                "failed" if task.has("error") => break Err(Error::rpc(&task.get("error"), &Json::default())),
+                "failed" if task.has("error") => break Err(Error::rpc(&task.get("error"), &credentials)),
                 "cancelled" => {
                     break Err(Error::new(Code::Server, "The server cancelled the task.").with_fate(Fate::Answered));
                 }
@@ -91,7 +96,15 @@ impl State {
                     ));
                 }
             };
-            let result = self.send(&request, call, None).await?.result;
+            let asking = self.send(&request, call, None);
+            let reply = match request.method {
+                "tasks/result" => {
+                    unless(self.keep_polling(&reference, call), asking).await.ok_or_else(Error::closed)?
+                }
+                _ => asking.await,
+            }?;
+            let result = reply.result;
+            credentials = reply.credentials;
             match request.method {
                 "tasks/result" => break Ok(result),
                 "tasks/get" => task = result.with("resultType", Json::default()),
@@ -101,6 +114,16 @@ impl State {
         running.cancellation = None;
         call.is_in_doubt.set(false);
         outcome
+    }
+
+    /// `tasks/result` is silent until the task is over, so polls show meanwhile that the server is there. It never ends.
+    fn keep_polling<'a>(self: &'a Shared<Self>, reference: &'a Json, call: &'a Call) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            loop {
+                self.runtime().sleep((call.timeout_ms / 2).max(LEAST_POLL_MS)).await;
+                _ = self.send(&Request::new("tasks/get", reference.clone()), call, None).await;
+            }
+        })
     }
 }
 

@@ -50,8 +50,12 @@ impl State {
         let (is_outdated, is_missing) =
             self.catalog.with(|catalog| (catalog.as_of != Some(catalog.changes), catalog.by_name.is_null()));
         // In 2025-11-25, only its definition says that a tool must be called as a task.
-        let may_need_task = || cfg!(feature = "tasks") && self.server().get("capabilities").has("tasks");
-        if is_missing { self.options.cache_ttl_ms > 0 || may_need_task() } else { is_outdated }
+        if is_missing { self.options.cache_ttl_ms > 0 || self.takes_tasks() } else { is_outdated }
+    }
+
+    fn takes_tasks(&self) -> bool {
+        cfg!(feature = "tasks")
+            && self.server().get("capabilities").get("tasks").get("requests").get("tools").has("call")
     }
 
     /// The `Mcp-Param-*` headers of a call.
@@ -78,7 +82,7 @@ impl State {
             }
         }
         let tool = self.definition(&params);
-        let needs_task = cfg!(feature = "tasks") && tool.get("execution").get("taskSupport").is("required");
+        let needs_task = tool.get("execution").get("taskSupport").is("required") && self.takes_tasks();
         let params =
             if needs_task && !self.session.get().is_modern() { params.with("task", object! {}) } else { params };
         let request = Request {

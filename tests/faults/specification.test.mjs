@@ -154,5 +154,29 @@ for (const { name, McpClient } of builds) {
       assert.equal((await client.listTools())[0].name, 'second a');
     });
 
+    test('no task is asked of a server that declares none', async (t) => {
+      const { client, server } = await connect(t, withTasks({ tools: {} }));
+      await client.listTools();
+      await client.callTool('write');
+      assert.equal(server.seen('tools/call')[0].params.task, undefined);
+    });
+
+    test('T13 a task that works on after its input is not silent', async (t) => {
+      const script = {
+        'tools/call': (turn) => turn.reply({ task: { taskId: 't', status: 'input_required' } }),
+        'tasks/get': (turn) => turn.reply({ taskId: 't', status: 'working' }),
+        'tasks/result': async (turn) => turn.reply(await sleep(2000, said('late'))),
+      };
+      const { client } = await connect(t, withTasks({ tasks: { requests: { tools: { call: {} } } } }, script));
+      assert.equal(textOf(await client.callTool('write', {}, { timeoutMs: 1200 })), 'late');
+    });
+
+    test('a secret that a failed task echoes stays out of its error', async (t) => {
+      const fail = ({ headers, reply }) =>
+        reply({ resultType: 'task', taskId: 't', status: 'failed', error: { code: 1, message: headers.authorization } });
+      const { client } = await connect(t, { 'tools/call': fail }, { auth: 'made-up-token' });
+      await assert.rejects(client.callTool('write'), { message: /Bearer \[hidden\]/ });
+    });
+
   });
 }
