@@ -156,6 +156,12 @@ impl Error {
         self
     }
 
+    /// Blanks the values of `secrets` in the message.
+    pub(crate) fn hiding(mut self, secrets: &Json) -> Self {
+        self.0.message = redact(self.message().into(), secrets).into();
+        self
+    }
+
     /// Adds a sentence to the message.
     pub(crate) fn and(mut self, sentence: &str) -> Self {
         let message = &mut self.0.message;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Shared, platform};
-use crate::{Error, Json, Result, Text};
+use crate::{Error, Json, Object, Result, Text};
 
 /// A parsed HTTP or HTTPS address.
 ///
@@ -62,6 +62,17 @@ impl Url {
     /// The path, which starts with a slash.
     pub fn path(&self) -> &str {
         &self.0.path
+    }
+
+    /// An object of the parts that it doesn't display, since they may be keys.
+    pub(crate) fn secrets(&self) -> Json {
+        let href = String::from(self.href().clone());
+        let values = href.split(['?', '&', '#']).skip(1).filter_map(|pair| pair.splitn(2, ['=']).last());
+        let mut secrets = Object::new();
+        for part in self.path().split('/').filter(|segment| segment.len() >= KEY_LIKE_LENGTH).chain(values) {
+            secrets.set(part, part);
+        }
+        secrets.into()
     }
 
     /// Whether it names this machine.

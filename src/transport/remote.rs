@@ -108,7 +108,8 @@ impl Remote {
             loop {
                 let mut request = unsigned.clone();
                 let credentials = self.sign(&mut request).await.map_err(not_run)?;
-                let mut response = self.http.send(request).await?;
+                let mut response =
+                    self.http.send(request).await.map_err(|error| error.hiding(&unsigned.url.secrets()))?;
                 if response.is_ok() {
                     return Ok((response, credentials));
                 }
@@ -158,7 +159,8 @@ fn redirect_target(request: &HttpRequest, response: &Response, earlier: usize) -
 }
 
 async fn status_error(url: &Url, response: &mut Response, credentials: &Json, runtime: &dyn Runtime) -> Error {
-    let status = response.status;
+    // An error page often quotes the address.
+    let (status, credentials) = (response.status, &Object::from(credentials).merge(&url.secrets()).into());
     let body = unless(runtime.sleep(FAREWELL_MS), Box::pin(response.text(MAX_DOCUMENT_BYTES))).await;
     let body = body.and_then(Result::ok).unwrap_or_default();
     let reply = Json::parse(&body).unwrap_or_default();

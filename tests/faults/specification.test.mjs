@@ -178,5 +178,19 @@ for (const { name, McpClient } of builds) {
       await assert.rejects(client.callTool('write'), { message: /Bearer \[hidden\]/ });
     });
 
+    test('a key in the URL stays out of an error page that echoes it', async (t) => {
+      const server = await scripted(t, { any: (turn) => turn.send(404, `Cannot POST ${turn.request.url}`) });
+      await assert.rejects(McpClient.connect({ url: `${server.url}/${'k'.repeat(32)}?key=made-up-key` }), {
+        message: /Cannot POST \/mcp\/\[hidden\]\?key=\[hidden\]/,
+      });
+    });
+
   });
 }
+
+test("a key in the URL stays out of an error that quotes the runtime's own", async () => {
+  const fetch = (url) => Promise.reject(new TypeError(`error sending request for url (${url})`));
+  await assert.rejects(WasmClient.connect({ url: 'http://127.0.0.1/mcp?key=made-up-key', fetch }), {
+    message: /key=\[hidden\]/,
+  });
+});
