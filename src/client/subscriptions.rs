@@ -111,8 +111,13 @@ impl Drop for Subscription {
         {
             let (task_state, session) = (state.clone(), session.clone());
             let task = async move {
-                let request = Request::new("resources/unsubscribe", object! { "uri": uri });
-                task_state.exchange(&session, &request, &task_state.call(&CallOptions::new())).await.map(drop)
+                let call = task_state.call(&CallOptions::new());
+                let request = Request::new("resources/unsubscribe", object! { "uri": &uri });
+                task_state.exchange(&session, &request, &call).await?;
+                // A new subscription to it may have reached the server first.
+                let again =
+                    task_state.filter().get("resourceSubscriptions").items().filter(|other| *other == uri).collect();
+                task_state.subscribe_each(&again, &call).await
             };
             super::shutdown::Debt::new(state).pay(Box::pin(task));
         }
@@ -295,7 +300,15 @@ impl State {
         let session = self.live_session(call).await?;
         let uris = self.filter().get("resourceSubscriptions");
         if after_gap && !session.is_modern() {
-            self.subscribe_each(&uris, call).await?;
+            for uri in uris.items() {
+                match self.subscribe_each(&[uri].into(), call).await {
+                    // The resource may be gone, which must not cost the other listeners their stream.
+                    Err(error) if error.code() == Code::Server => {
+                        self.warn(error.and("A resource is no longer followed.").message());
+                    }
+                    outcome => outcome?,
+                }
+            }
         }
         *stream = match self.open_stream(&session, call).await {
             Err(error) if matches!(error.status(), Some(400 | 404)) || is_session_gone(&error, &session) => {

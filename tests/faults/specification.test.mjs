@@ -185,6 +185,32 @@ for (const { name, McpClient } of builds) {
       });
     });
 
+    test('a resource that is gone after a gap silences no other listener', async (t) => {
+      const { client, server, warnings } = await connect(t, { era: 'session', GET: (turn) => turn.stream() });
+      const changes = [];
+      await client.subscribe({ tools: true, uris: ['a:gone'] }, (change) => changes.push(change.type));
+      server.script['resources/subscribe'] = (turn) => turn.fail(-32002, 'No such resource');
+      await eventually(() => server.seen('GET').length);
+      server.seen('GET')[0].cut();
+      await eventually(() => changes.includes('tools'));
+      assert.match(warnings.join(), /No such resource/);
+    });
+
+    test('a subscription that overtakes the end of the one before it holds', async (t) => {
+      const handled = [];
+      const note = (turn) => handled.push(turn.method) && turn.behave();
+      const { client, server } = await connect(t, {
+        era: 'session',
+        GET: (turn) => turn.stream(),
+        'resources/subscribe': note,
+        'resources/unsubscribe': once((turn) => eventually(() => handled.length === 2).then(() => note(turn))),
+      });
+      (await client.subscribe({ uris: ['a:b'] }, () => {}))();
+      await eventually(() => server.seen('resources/unsubscribe').length);
+      await client.subscribe({ uris: ['a:b'] }, () => {});
+      await eventually(() => handled.length > 2 && handled.at(-1) === 'resources/subscribe');
+    });
+
   });
 }
 
