@@ -166,6 +166,10 @@ impl EventStream {
             return false;
         };
         if last_id.is_none() || self.route.revision.is_modern() {
+            // A standing stream is opened afresh, and that too must wait as long as the server asked.
+            if let Some(ms) = retry_ms.filter(|_| matches!(self.lifetime, Lifetime::Spare | Lifetime::Standing)) {
+                self.remote.runtime.sleep(ms).await;
+            }
             return false;
         }
         for _ in 0..MAX_RETRIES {

@@ -211,6 +211,13 @@ for (const { name, McpClient } of builds) {
       await eventually(() => handled.length > 2 && handled.at(-1) === 'resources/subscribe');
     });
 
+    test('T6 the standing stream is not opened again before its `retry`, even with no event id', async (t) => {
+      const { client, server } = await connect(t, { era: 'session', GET: (turn) => turn.stream().end('retry: 60000\n\n') });
+      await client.subscribe({ tools: true }, () => {});
+      await sleep(1200);
+      assert.equal(server.seen('GET').length, 1);
+    });
+
   });
 }
 
