@@ -35,6 +35,8 @@ struct LinkState {
     mailboxes: Vec<Mailbox>,
     failure: Option<Error>,
     has_answered: bool,
+    /// Whether the last request was of the modern era, where a server can cancel only our requests, having none of its own.
+    is_modern: bool,
 }
 
 struct Mailbox {
@@ -93,6 +95,7 @@ impl Transport for Multiplexer {
         Box::pin(async move {
             let link = self.link_for(&message.route).await?;
             let messages = message.id.map(|id| link.receiver(id));
+            link.state.with(|state| state.is_modern = message.route.revision.is_modern());
             let credentials = link.sink.send(message).await.inspect_err(|error| {
                 if error.fate() == Fate::SessionGone {
                     link.end(error.clone());
@@ -178,6 +181,7 @@ impl Link {
             let params = message.get("params");
             rpc::id_in(&params, "progressToken")
                 .or_else(|| rpc::id_in(&params.get("_meta"), reserved!("subscriptionId")))
+                .or_else(|| rpc::id_in(&params, "requestId").filter(|_| self.state.with(|state| state.is_modern)))
         };
         let id = self.state.with(|state| {
             // An error with no id can be pinned on a request only while nothing else has been said.

@@ -221,6 +221,26 @@ for (const { name, McpClient } of builds) {
   });
 }
 
+test('a subscription that the server cancels on a shared channel is opened again', async (t) => {
+  const listens = [];
+  const transport = {
+    start: async () => {},
+    close: async () => {},
+    async send({ id, method, params }) {
+      if (method === 'server/discover') transport.onmessage({ id, result: { supportedVersions: ['2026-07-28'] } });
+      if (method !== 'subscriptions/listen') return;
+      listens.push(id);
+      const _meta = { 'io.modelcontextprotocol/subscriptionId': id };
+      transport.onmessage(notification('subscriptions/acknowledged', { ...params, _meta }));
+    },
+  };
+  const client = await WasmClient.connect({ transport });
+  t.after(() => client.close());
+  await client.subscribe({ tools: true }, () => {});
+  transport.onmessage(notification('cancelled', { requestId: listens[0] }));
+  await eventually(() => listens.length === 2);
+});
+
 test("a key in the URL stays out of an error that quotes the runtime's own", async () => {
   const fetch = (url) => Promise.reject(new TypeError(`error sending request for url (${url})`));
   await assert.rejects(WasmClient.connect({ url: 'http://127.0.0.1/mcp?key=made-up-key', fetch }), {
