@@ -1,8 +1,7 @@
 // The default check of structured output. It interprets schemas, as Workers forbid generated code, and loads on first use.
-import type { Validator as Compiled } from '@cfworker/json-schema';
 import type { Validator } from './options.js';
 
-const compiled = new WeakMap<object, Compiled>();
+const compiled = new WeakMap<object, (value: unknown) => string | undefined>();
 
 export const validate: Validator = async (schema, value) => {
   let validator = compiled.get(schema);
@@ -10,6 +9,5 @@ export const validate: Validator = async (schema, value) => {
     const { compile } = await import('./json-schema.js');
     compiled.set(schema, (validator = compile(schema)));
   }
-  const problem = validator.validate(value).errors.at(-1);
-  return problem && `${problem.instanceLocation}: ${problem.error}`;
+  return validator(value);
 };

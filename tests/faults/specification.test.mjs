@@ -4,7 +4,17 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpClient as WasmClient } from 'mcp-wasm-client';
 import { builds } from '../support/builds.mjs';
-import { asEvent, connector, eventually, notification, once, said, scripted, textOf, toolNamed } from '../support/scripted.mjs';
+import {
+  asEvent,
+  connector,
+  eventually,
+  notification,
+  once,
+  said,
+  scripted,
+  textOf,
+  toolNamed,
+} from '../support/scripted.mjs';
 
 const FORM = { method: 'elicitation/create', params: { message: 'Sure?', requestedSchema: { properties: {} } } };
 const typed = (type) => toolNamed('write', { outputSchema: { type } });
@@ -36,7 +46,10 @@ for (const { name, McpClient } of builds) {
   describe(`specification, ${name}`, { concurrency: 4 }, () => {
     test("T3 an older server's own error codes are not read as those of 2026-07-28", async (t) => {
       for (const rpcCode of [-32020, -32022]) {
-        const { client, server } = await connect(t, { era: 'session', 'tools/call': (turn) => turn.fail(rpcCode, 'No') });
+        const { client, server } = await connect(t, {
+          era: 'session',
+          'tools/call': (turn) => turn.fail(rpcCode, 'No'),
+        });
         await assert.rejects(client.callTool('write'), { rpcCode });
         assert.equal(server.seen('tools/call').length, 1);
       }
@@ -173,7 +186,12 @@ for (const { name, McpClient } of builds) {
 
     test('a secret that a failed task echoes stays out of its error', async (t) => {
       const fail = ({ headers, reply }) =>
-        reply({ resultType: 'task', taskId: 't', status: 'failed', error: { code: 1, message: headers.authorization } });
+        reply({
+          resultType: 'task',
+          taskId: 't',
+          status: 'failed',
+          error: { code: 1, message: headers.authorization },
+        });
       const { client } = await connect(t, { 'tools/call': fail }, { auth: 'made-up-token' });
       await assert.rejects(client.callTool('write'), { message: /Bearer \[hidden\]/ });
     });
@@ -212,12 +230,35 @@ for (const { name, McpClient } of builds) {
     });
 
     test('T6 the standing stream is not opened again before its `retry`, even with no event id', async (t) => {
-      const { client, server } = await connect(t, { era: 'session', GET: (turn) => turn.stream().end('retry: 60000\n\n') });
+      const { client, server } = await connect(t, {
+        era: 'session',
+        GET: (turn) => turn.stream().end('retry: 60000\n\n'),
+      });
       await client.subscribe({ tools: true }, () => {});
       await sleep(1200);
       assert.equal(server.seen('GET').length, 1);
     });
 
+    test('L3 each dialect is read by its own rules, and an unknown one is named in a warning', async (t) => {
+      const check = async (outputSchema, value) => {
+        const tools = [toolNamed('write', { outputSchema })];
+        const { client, warnings } = await connect(t, { tools, 'tools/call': giving(value) });
+        await client.listTools();
+        return client.callTool('write').then(
+          () => warnings.join(),
+          (error) => error.code,
+        );
+      };
+      for (const [dialect, schema, good, bad] of [
+        ['http://json-schema.org/draft-04/schema#', { minimum: 1, exclusiveMinimum: true }, 2, 1],
+        ['http://json-schema.org/draft-06/schema#', { exclusiveMinimum: 1 }, 2, 1],
+        ['https://json-schema.org/draft/2019-09/schema', { items: [{ type: 'string' }] }, ['a', 1], [1]],
+      ]) {
+        const declared = { $schema: dialect, ...schema };
+        assert.deepEqual([await check(declared, good), await check(declared, bad)], ['', 'invalid_output']);
+      }
+      assert.match(await check({ $schema: 'urn:dialect', type: 'string' }, 1), /not checked.*urn:dialect/);
+    });
   });
 }
 
@@ -246,4 +287,19 @@ test("a key in the URL stays out of an error that quotes the runtime's own", asy
   await assert.rejects(WasmClient.connect({ url: 'http://127.0.0.1/mcp?key=made-up-key', fetch }), {
     message: /key=\[hidden\]/,
   });
+});
+
+test('a check may follow half a million references, and is given up after a million', async (t) => {
+  for (const [depth, expected] of [
+    [18, /^$/],
+    [40, /not checked.*references/],
+  ]) {
+    const twice = (_, level) => [level, { allOf: Array(2).fill({ $ref: `#/$defs/${level + 1}` }) }];
+    const $defs = { ...Object.fromEntries(Array.from({ length: depth }, twice)), [depth]: {} };
+    const tools = [toolNamed('write', { outputSchema: { $ref: '#/$defs/0', $defs } })];
+    const { client, warnings } = await connector(WasmClient)(t, { tools, 'tools/call': giving(1) });
+    await client.listTools();
+    await client.callTool('write');
+    assert.match(warnings.join(), expected);
+  }
 });
