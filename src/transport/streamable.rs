@@ -3,7 +3,7 @@
 use super::events::{Events, Parser, Step};
 use super::remote::Remote;
 use super::{Exchange, Incoming, Outgoing, Route, Transport, TransportKind};
-use crate::error::sample;
+use crate::error::{redact, sample};
 use crate::host::{BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, backoff, checked_headers};
 use crate::limits::MAX_RETRIES;
 use crate::{Code, Error, Fate, Json, Object, Result, Text, object};
@@ -122,7 +122,7 @@ impl Incoming for WholeBody {
                 }
             }
             let (url, status, kind) = (&self.remote.url, self.response.status, self.response.content_type());
-            let body = sample(self.text.clone(), &self.credentials);
+            let body = sample(redact(self.text.clone(), &url.secrets()), &self.credentials);
             Err(Error::protocol(format!("{url} gave no MCP answer to the request, but HTTP {status} {kind}: {body}")))
         })
     }
