@@ -45,9 +45,13 @@ pub(super) fn blames_session(error: &Error) -> bool {
     Text::from(error.message().to_ascii_lowercase()).has_any(&["session", "not initialized"])
 }
 
+/// Whether `error` looks like an outage that may end.
+pub(super) fn is_passing(error: &Error) -> bool {
+    error.code() == Code::Connection || matches!(error.status(), Some(408 | 502..=504))
+}
+
 fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32) -> Option<Remedy> {
     let asked_ms = error.field("retryAfterMs").as_f64().map(|ms| ms as u64);
-    let is_passing = error.code() == Code::Connection || matches!(error.status(), Some(408 | 502..=504));
     if is_session_gone(error, session) {
         Some(Remedy::NewSession)
     } else if modern_code(error, session) == Some(HEADER_MISMATCH) {
@@ -55,7 +59,8 @@ fn remedy(error: &Error, request: &Request<'_>, session: &Session, failures: u32
     } else if error.status() == Some(429) {
         Some(Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(500, failures))))
     } else {
-        (is_passing && request.is_repeatable).then(|| Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(100, failures))))
+        (is_passing(error) && request.is_repeatable)
+            .then(|| Remedy::Wait(asked_ms.unwrap_or_else(|| backoff(100, failures))))
     }
 }
 

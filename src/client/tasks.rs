@@ -3,6 +3,7 @@
 use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
+use super::retry::is_passing;
 use super::shutdown::Debt;
 use crate::host::{BoxFuture, Shared, unless};
 use crate::limits::MAX_INPUT_ROUNDS;
@@ -52,7 +53,7 @@ impl State {
             Running { state: self.clone(), reference: reference.clone(), cancellation: Some(Debt::new(self)) };
         let is_modern = self.session.get().is_modern();
         let (mut answered, mut rounds, mut reports) = (Object::new(), 0, 0u32);
-        let mut last_message = None;
+        let (mut last_message, mut heard_at) = (None, call.clock.now());
         call.is_in_doubt.set(true);
         let outcome = loop {
             let (status, message) = (task.string_or_empty("status"), task.text("statusMessage"));
@@ -102,7 +103,20 @@ impl State {
                     unless(self.keep_polling(&reference, call), asking).await.ok_or_else(Error::closed)?
                 }
                 _ => asking.await,
-            }?;
+            };
+            let reply = match reply {
+                // The task runs on through an outage, so that may last as long as any other silence.
+                Err(error)
+                    if request.method == "tasks/get"
+                        && is_passing(&error)
+                        && call.clock.now().saturating_sub(heard_at) < call.timeout_ms =>
+                {
+                    call.rest(LEAST_POLL_MS).await;
+                    continue;
+                }
+                reply => reply?,
+            };
+            heard_at = call.clock.now();
             let result = reply.result;
             credentials = reply.credentials;
             match request.method {

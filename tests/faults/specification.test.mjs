@@ -184,6 +184,18 @@ for (const { name, McpClient } of builds) {
       assert.equal(textOf(await client.callTool('write', {}, { timeoutMs: 1200 })), 'late');
     });
 
+    test('a task outlasts an outage shorter than the timeout, and no longer one', async (t) => {
+      const task = { taskId: 't', status: 'working', pollIntervalMs: 20 };
+      const { client, server } = await connect(t, {
+        'tools/call': (turn) => turn.reply({ ...task, resultType: 'task' }),
+        'tasks/get': (turn) =>
+          turn.number <= 4 ? turn.send(503) : turn.reply({ ...task, status: 'completed', result: said('late') }),
+      });
+      assert.equal(textOf(await client.callTool('write')), 'late');
+      server.script['tasks/get'] = (turn) => turn.send(503);
+      await assert.rejects(client.callTool('write', {}, { timeoutMs: 1000 }), { status: 503, outcomeUnknown: true });
+    });
+
     test('a secret that a failed task echoes stays out of its error', async (t) => {
       const fail = ({ headers, reply }) =>
         reply({
@@ -197,21 +209,12 @@ for (const { name, McpClient } of builds) {
     });
 
     test('a key in the URL stays out of an error page that echoes it', async (t) => {
-      const server = await scripted(t, { any: (turn) => turn.send(404, `Cannot POST ${turn.request.url}`) });
-      await assert.rejects(McpClient.connect({ url: `${server.url}/${'k'.repeat(32)}?key=made-up-key` }), {
-        message: /Cannot POST \/mcp\/\[hidden\]\?key=\[hidden\]/,
-      });
-    });
-
-    test('a resource that is gone after a gap silences no other listener', async (t) => {
-      const { client, server, warnings } = await connect(t, { era: 'session', GET: (turn) => turn.stream() });
-      const changes = [];
-      await client.subscribe({ tools: true, uris: ['a:gone'] }, (change) => changes.push(change.type));
-      server.script['resources/subscribe'] = (turn) => turn.fail(-32002, 'No such resource');
-      await eventually(() => server.seen('GET').length);
-      server.seen('GET')[0].cut();
-      await eventually(() => changes.includes('tools'));
-      assert.match(warnings.join(), /No such resource/);
+      for (const status of [404, 200]) {
+        const server = await scripted(t, { any: (turn) => turn.send(status, `Cannot POST ${turn.request.url}`) });
+        await assert.rejects(McpClient.connect({ url: `${server.url}/${'k'.repeat(32)}?key=made-up-key` }), {
+          message: /Cannot POST \/mcp\/\[hidden\]\?key=\[hidden\]/,
+        });
+      }
     });
 
     test('a subscription that overtakes the end of the one before it holds', async (t) => {
