@@ -87,15 +87,15 @@ impl State {
         let outgoing =
             self.outgoing(session, request, &id, number).map_err(|error| error.with_fate(crate::Fate::NotRun))?;
         // Over modern HTTP, closing the stream is the cancellation. An opening request can't be cancelled.
-        let is_cancelled_by_notice = !(session.is_modern() && session.transport.kind() == TransportKind::Http)
-            && !matches!(request.method, "initialize" | "server/discover");
+        let needs_no_notice = (session.is_modern() && session.transport.kind() == TransportKind::Http)
+            || matches!(request.method, "initialize" | "server/discover");
         let mut pending = Pending {
             state: self.clone(),
             session: session.clone(),
             id,
             exchange: Exchange::default(),
             batch: Vec::new(),
-            cancellation: is_cancelled_by_notice.then(|| Debt::new(self)),
+            cancellation: (!needs_no_notice).then(|| Debt::new(self)),
         };
         pending.exchange = session.transport.send(&outgoing).await.inspect_err(|_| pending.cancellation = None)?;
         Ok(pending)

@@ -24,7 +24,7 @@ mod tools;
 pub use call::CallOptions;
 pub use lists::List;
 pub use options::{Options, Server};
-#[cfg_attr(not(any(feature = "agent", feature = "hub", feature = "oauth")), allow(unused_imports))]
+#[cfg_attr(not(feature = "agent"), allow(unused_imports))]
 pub(crate) use options::{invalid, millis, number_setting, setting};
 use serde::Serialize;
 pub(crate) use state::State;

@@ -122,7 +122,10 @@ impl Incoming for WholeBody {
                 }
             }
             let (url, status, kind) = (&self.remote.url, self.response.status, self.response.content_type());
-            let body = sample(redact(self.text.clone(), &url.secrets()), &self.credentials);
+            // The start of long JSON would not show what is wrong with it.
+            let flaw = Json::parse(&self.text).err().filter(|_| self.text.starts_with("{"));
+            let body = flaw.map_or_else(|| self.text.clone(), |flaw| flaw.message().into());
+            let body = sample(redact(body, &url.secrets()), &self.credentials);
             Err(Error::protocol(format!("{url} gave no MCP answer to the request, but HTTP {status} {kind}: {body}")))
         })
     }
