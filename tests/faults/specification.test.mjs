@@ -217,6 +217,22 @@ for (const { name, McpClient } of builds) {
       }
     });
 
+    test("a reply that is broken JSON gives the parser's reason", async (t) => {
+      const { client } = await connect(t, { 'tools/call': (turn) => turn.send(200, `{"result":"${'x'.repeat(999)}`) });
+      await assert.rejects(client.callTool('write'), { code: 'protocol', message: /not JSON.*string/ });
+    });
+
+    test('a resource that is gone after a gap silences no other listener', async (t) => {
+      const { client, server, warnings } = await connect(t, { era: 'session', GET: (turn) => turn.stream() });
+      const changes = [];
+      await client.subscribe({ tools: true, uris: ['a:gone'] }, (change) => changes.push(change.type));
+      server.script['resources/subscribe'] = (turn) => turn.fail(-32002, 'No such resource');
+      await eventually(() => server.seen('GET').length);
+      server.seen('GET')[0].cut();
+      await eventually(() => changes.includes('tools'));
+      assert.match(warnings.join(), /No such resource/);
+    });
+
     test('a subscription that overtakes the end of the one before it holds', async (t) => {
       const handled = [];
       const note = (turn) => handled.push(turn.method) && turn.behave();
