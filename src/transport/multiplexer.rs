@@ -207,12 +207,13 @@ impl Link {
     }
 
     fn end(&self, failure: Error) {
+        // First, or a request that hears of the failure on another thread could choose this connection again.
+        self.ended.fire();
         // Whatever ended the connection, requests that were already on it may have run.
         self.state.with(|state| {
             state.failure.get_or_insert(failure.with_fate(Fate::Unknown).with("status", Json::default()));
             state.mailboxes.iter_mut().filter_map(|mailbox| mailbox.waker.take()).for_each(Waker::wake);
         });
-        self.ended.fire();
     }
 }
 
