@@ -9,8 +9,10 @@ pub const TIMEOUT_MS: u64 = 60_000;
 pub const MAX_TOTAL_MS: u64 = 3_600_000;
 /// The default for the largest message.
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
-/// How long a silent server has to answer the era probe.
+/// How long a silent server on a shared channel has to answer the era probe.
 pub const PROBE_TIMEOUT_MS: u64 = 3_000;
+/// The same over HTTP, where silence more often means a slow start than an older server.
+pub const HTTP_PROBE_TIMEOUT_MS: u64 = 7_000;
 /// How long a cancellation notice or the end of a session may take.
 pub const FAREWELL_MS: u64 = 2_000;
 /// Pages in one list.

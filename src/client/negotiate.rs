@@ -6,7 +6,7 @@ use super::exchange::Request;
 use super::retry::blames_session;
 use super::session::{Session, capabilities};
 use crate::host::{BoxFuture, Shared, platform, unless};
-use crate::limits::{JOB_LEASE_MS, PROBE_TIMEOUT_MS};
+use crate::limits::{HTTP_PROBE_TIMEOUT_MS, JOB_LEASE_MS, PROBE_TIMEOUT_MS};
 use crate::protocol::rpc::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::transport::{Transport, TransportKind};
 use crate::{Code, Error, Json, Result, Revision, object};
@@ -156,7 +156,8 @@ impl State {
         let (opening, request) = (Shared::new(session()), Request::new("server/discover", Json::default()));
         let mut probe = self.call(&CallOptions::new());
         if step == Step::Probe {
-            probe.timeout_ms = PROBE_TIMEOUT_MS.min(call.timeout_ms / 2);
+            let is_http = self.transport.kind() == TransportKind::Http;
+            probe.timeout_ms = if is_http { HTTP_PROBE_TIMEOUT_MS } else { PROBE_TIMEOUT_MS }.min(call.timeout_ms / 2);
         }
         // The probe's own deadline stands in for the call's.
         let _pause = call.clock.pause();
