@@ -52,8 +52,8 @@ export function timesTable({ results, hasTargets }: Section): string {
 }
 
 export function sizesTable(downloads: Weighed[]): string {
-  const against = ({ bytes, budget }: Weighed) =>
-    budget ? [kilobytes(budget), bytes <= budget ? 'yes' : '**no**'] : ['', ''];
+  const against = ({ bytes, target }: Weighed) =>
+    target ? [kilobytes(target), bytes <= target ? 'yes' : '**no**'] : ['', ''];
   const rows = downloads.map((download) => [download.label, kilobytes(download.bytes), ...against(download)]);
-  return table(['Entry', 'Download', 'Budget', 'Met'], rows);
+  return table(['Entry', 'Download', 'Target', 'Met'], rows);
 }

@@ -7,12 +7,12 @@ export const KB = 1000;
 export interface Download {
   label: string;
   source: string;
-  /** In bytes. Only our own entries have one. */
-  budget?: number;
+  /** What we aim for, in bytes. Only our own entries have one. */
+  target?: number;
 }
 
 export const DOWNLOADS: Download[] = [
-  { label: '`mcp-wasm-client`, everything', source: `export * from 'mcp-wasm-client'`, budget: 128 * KB },
+  { label: '`mcp-wasm-client`, everything', source: `export * from 'mcp-wasm-client'`, target: 128 * KB },
   {
     label: 'AI SDK with its loop and three providers',
     source: `
@@ -22,7 +22,7 @@ export const DOWNLOADS: Download[] = [
       export { createGoogleGenerativeAI } from '@ai-sdk/google';
       export { createOpenAI } from '@ai-sdk/openai';`,
   },
-  { label: '`mcp-wasm-client/core`', source: `export * from 'mcp-wasm-client/core'`, budget: 47.5 * KB },
+  { label: '`mcp-wasm-client/core`', source: `export * from 'mcp-wasm-client/core'`, target: 47.5 * KB },
   {
     label: '`@modelcontextprotocol/client`',
     source: `export { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'`,

@@ -14,6 +14,11 @@ const RUNTIMES = ['node', 'browser', 'workerd', 'edge-light', 'external'];
 /** Elsewhere the validator is inlined, as service workers and Vite 7's workers can't load a further chunk. */
 const WITH_CHUNKS = ['node', 'workerd'];
 
+/** Engines compile a function whole on its first call, so a large one with a single caller must not be merged into it. */
+const KEEP_RARE_PATHS_APART = ['instr-cost=100', 'call-penalty=500', 'threshold=100'].map(
+  (setting) => `-Cllvm-args=-inline-${setting}`,
+);
+
 ensureRust();
 ensurePackages();
 const esbuild = await import('esbuild');
@@ -43,7 +48,7 @@ function compile(entry, features) {
     '--features',
     features,
   ];
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...options], {
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...options, '--', ...KEEP_RARE_PATHS_APART], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
   });
 
@@ -68,6 +73,7 @@ function compile(entry, features) {
       module,
       '-o',
       module,
+      '--one-caller-inline-max-function-size=60',
       '--low-memory-unused',
       '--zero-filled-memory',
       '-Oz',
