@@ -34,6 +34,7 @@ const tasks = {
     buildPlayground();
     buildNative();
     cargo('test --features cli');
+    node('tests/support/install-model.mjs');
     nodeTests('tests');
     node('tests/conformance/run.mjs');
     node('tests/conformance/run.mjs', '--native');

@@ -5,8 +5,8 @@ import { DOWNLOADS, KB, weigh } from '../benches/sizes.ts';
 // Neither entry meets its target yet (docs/performance.md). These budgets are just above today's sizes, so that
 // nothing grows unnoticed. Lower them as the entries shrink. A Worker gets the module gzipped, not by Zopfli.
 const BUDGETS_KB = {
-  [`export * from 'mcp-wasm-client'`]: { browser: 179, workerd: 185 },
-  [`export * from 'mcp-wasm-client/core'`]: { browser: 71, workerd: 73 },
+  [`export * from 'mcp-wasm-client'`]: { browser: 178, workerd: 182 },
+  [`export * from 'mcp-wasm-client/core'`]: { browser: 71, workerd: 72 },
 };
 
 for (const download of DOWNLOADS.filter(({ target }) => target)) {
