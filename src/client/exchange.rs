@@ -49,6 +49,8 @@ pub(super) struct Pending {
     exchange: Exchange,
     /// The rest of a batch, last first.
     batch: Vec<Json>,
+    /// The ids of the questions that the server has asked on this stream.
+    asked: Vec<Json>,
     cancellation: Option<Debt>,
 }
 
@@ -95,6 +97,7 @@ impl State {
             id,
             exchange: Exchange::default(),
             batch: Vec::new(),
+            asked: Vec::new(),
             cancellation: (!needs_no_notice).then(|| Debt::new(self)),
         };
         pending.exchange = session.transport.send(&outgoing).await.inspect_err(|_| pending.cancellation = None)?;
@@ -118,6 +121,7 @@ impl State {
             } else if message.get("method").is("notifications/progress") {
                 call.report(message.get("params"));
             } else {
+                pending.asked.extend(message.get("id").present().filter(|_| message.has("method")));
                 self.receive(session, &message);
             }
         }
@@ -157,11 +161,15 @@ impl Pending {
 
     pub fn settle(&mut self, answer: &Json) -> Result<Reply> {
         self.cancellation = None;
+        self.asked.clear();
         self.batch.drain(..).rev().for_each(|message| self.state.receive(&self.session, &message));
         let Exchange { session, credentials, messages } = std::mem::take(&mut self.exchange);
         messages.into_iter().for_each(|mut messages| messages.expect_end());
         match answer.get("error").present() {
-            Some(error) => Err(Error::rpc(&error, &credentials)),
+            Some(error) => {
+                let in_url = self.state.remote.as_ref().map(|remote| remote.url.secrets()).unwrap_or_default();
+                Err(Error::rpc(&error, &Object::from(&credentials).merge(&in_url).into()))
+            }
             None => Ok(Reply { result: answer.get("result"), session, credentials }),
         }
     }
@@ -169,6 +177,8 @@ impl Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
+        // Nobody wants their answers now, and an open question holds the clocks of other calls.
+        self.asked.iter().for_each(|id| self.state.end_question(id));
         if let Some(debt) = self.cancellation.take() {
             debt.pay(State::post_notification(
                 &self.session,

@@ -71,7 +71,7 @@ impl State {
         self.spawn_until(&over, task);
     }
 
-    fn end_question(&self, id: &Json) {
+    pub(super) fn end_question(&self, id: &Json) {
         let question = self.questions.with(|questions| {
             let position = questions.iter().rposition(|(open, _)| open == id)?;
             Some(questions.remove(position))

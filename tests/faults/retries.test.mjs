@@ -224,6 +224,13 @@ for (const { name, McpClient } of builds) {
       }
     });
 
+    test("a key in the URL stays out of a server's own error", async (t) => {
+      const server = await scripted(t, { 'tools/call': (turn) => turn.fail(-32000, `No ${turn.request.url}`) });
+      const client = await McpClient.connect(`${server.url}?key=sesame-key`);
+      t.after(() => client.close());
+      await assert.rejects(client.callTool('write'), { message: /No \/mcp\?key=\[hidden\]$/ });
+    });
+
     test('B7 a header that cannot be sent is refused by name, before any request', async (t) => {
       for (const headers of [{ 'x-name': 'ą' }, { 'x-name': 'a\r\nb: c' }, { 'x-name bad': 'a' }]) {
         await assert.rejects(connect(t, {}, { headers }), { code: 'config', message: /x-name/ });

@@ -105,6 +105,15 @@ for (const { name, McpClient } of builds) {
       assert.match(warnings[0], /private/);
     });
 
+    test('a question ends with the call that it was asked for, and no longer holds the clock', async (t) => {
+      const controller = new AbortController();
+      const call = (turn) => turn.stream().write(turn.number === 1 ? asEvent({ id: 'q', ...FORM }) : '');
+      const onElicit = () => new Promise(() => controller.abort());
+      const { client } = await connect(t, { era: 'session', 'tools/call': call }, { onElicit });
+      await assert.rejects(client.callTool('write', {}, { signal: controller.signal }), { name: 'AbortError' });
+      await assert.rejects(client.callTool('write', {}, { timeoutMs: 200 }), { code: 'timeout' });
+    });
+
     test('a question that the server withdraws no longer holds the clock', async (t) => {
       const withdraw = (turn) =>
         turn.stream().write(asEvent({ id: 'q', ...FORM }) + asEvent(notification('cancelled', { requestId: 'q' })));
