@@ -1,6 +1,6 @@
 //! Removes code that can't be seen to run in wasm, where a panic only traps and prints nothing.
 
-use walrus::{ElementItems, FunctionId, FunctionKind, Module};
+use walrus::{FunctionId, FunctionKind, Module};
 
 /// Functions that do nothing but build or carry a panic's message.
 const PANIC_PATHS: [&str; 16] = [
@@ -24,6 +24,7 @@ const PANIC_PATHS: [&str; 16] = [
 ];
 
 fn is_panic_path(name: &str) -> bool {
+    // Names may carry hashes, as in `core[0123456789abcdef]::panicking`.
     let name: String = name
         .split(['[', ']'])
         .enumerate()
@@ -44,24 +45,8 @@ fn make_trap(module: &mut Module, id: FunctionId) {
 }
 
 pub fn shrink(module: &mut Module) {
-    let named = |module: &Module, test: &dyn Fn(&str) -> bool| -> Vec<FunctionId> {
-        module
-            .funcs
-            .iter()
-            .filter(|function| function.name.as_deref().is_some_and(test))
-            .map(|function| function.id())
-            .collect()
-    };
-    for id in named(module, &is_panic_path) {
-        make_trap(module, id);
-    }
-    // The linker keeps a shim for every kind of closure that js-sys knows. Those in use are exported.
-    let in_table = |id: &FunctionId| {
-        module.elements.iter().any(|element| matches!(&element.items, ElementItems::Functions(ids) if ids.contains(id)))
-    };
-    let mut shims = named(module, &|name| name.contains("convert::closures::") && name.contains("invoke"));
-    shims.retain(|id| in_table(id) && module.exports.get_exported_func(*id).is_none());
-    for id in shims {
+    let panics = module.funcs.iter().filter(|function| function.name.as_deref().is_some_and(is_panic_path));
+    for id in panics.map(|function| function.id()).collect::<Vec<_>>() {
         make_trap(module, id);
     }
     walrus::passes::gc::run(module);
