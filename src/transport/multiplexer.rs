@@ -81,6 +81,11 @@ impl Multiplexer {
         let number = self.link.get().map_or(0, |link| link.number + 1);
         let link = Shared::new(Link { number, sink, ended: Signal::new(), state: Lock::default() });
         self.link.set(Some(link.clone()));
+        // It may have opened just as the transport closed.
+        if self.closed.has_fired() {
+            self.link.set(None);
+            return Err(Error::closed());
+        }
         self.runtime.spawn(Box::pin(link.clone().read(incoming, self.inbox.get())));
         Ok(link)
     }

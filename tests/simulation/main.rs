@@ -17,13 +17,15 @@ use world::World;
 
 const URL: &str = "https://simulated.test/mcp";
 const ERAS: [Era; 3] = [Era::Modern, Era::Session, Era::Sse];
+/// Seeds that reach what the first few hundred don't: a channel that opens at the moment of `close`.
+const RARE_SEEDS: [u64; 1] = [25_025];
 const CALLS: u64 = 12;
 const MAX_TOTAL_MS: u64 = 20_000;
 
 fn for_each_seed<F: Future<Output = ()> + Send + 'static>(scenario: impl Fn(World) -> F) {
     let variable = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first: u64 = variable("SEED", 0);
-    for seed in first..first + variable("FUZZ_CASES", 500) {
+    for seed in (first..first + variable("FUZZ_CASES", 500)).chain(RARE_SEEDS) {
         fastrand::seed(seed);
         let world = World::default();
         world.start(scenario(world.clone()));
