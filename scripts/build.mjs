@@ -115,7 +115,8 @@ function bundle(entry, runtime, folder) {
     bundle: true,
     format: 'esm',
     target: 'es2022',
-    minify: !isQuick,
+    // Node prints the whole source line of an uncaught error, which must not be the whole bundle.
+    minify: !isQuick && runtime !== 'node',
     define: { MODULE_MARK: JSON.stringify(markOf(folder)) },
     // The generated glue names a helper module once for each import from it.
     logOverride: { 'duplicate-object-key': 'silent' },

@@ -1,5 +1,6 @@
 // Wrong JavaScript gives a clear error, and never harms the module.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 import { McpClient, McpError } from 'mcp-wasm-client';
 import { asEvent, connector, eventually, said, scripted, textOf } from '../support/scripted.mjs';
@@ -150,4 +151,11 @@ test('a handler hears when its answer is no longer wanted', async (t) => {
   await eventually(() => signals.length);
   await Promise.all([client.close(), refused]);
   assert.ok(signals[0].aborted);
+});
+
+test('an uncaught error prints its message, and not the bundle', () => {
+  const program = "await (await import('mcp-wasm-client')).McpClient.connect('nowhere')";
+  const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' });
+  assert.match(stderr, /McpError.*not a URL/);
+  assert.ok(stderr.length < 2000, `${stderr.length} characters`);
 });
