@@ -120,11 +120,9 @@ export class McpClient extends Connection {
       const stop = new AbortController();
       const signal = reading(() => (options?.signal ? AbortSignal.any([stop.signal, options.signal]) : stop.signal));
       const copy = plain(watch);
-      const callbacks = {
-        onChange: listener('onChange', onChange, this.link().warn),
-        onReady: () => resolve(() => stop.abort()),
-      };
-      this.call<void, glue.ClientHandle>({ signal }, (handle) => handle.subscribe(copy, callbacks)).catch(reject);
+      const tell = listener('onChange', onChange, this.link().warn);
+      const onReady = () => resolve(() => stop.abort());
+      this.call<void, glue.ClientHandle>({ signal }, (handle) => handle.subscribe(copy, tell, onReady)).catch(reject);
     });
   }
 }

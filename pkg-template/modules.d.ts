@@ -6,7 +6,12 @@ declare module '#glue' {
 
   export function initSync(options: { module: WebAssembly.Module }): unknown;
   export function __wbg_reset_state(): void;
-  export function attach(driver: { wake(task: Task): void; spawn(task: Task): void }): () => void;
+  export function attach(driver: {
+    wake(task: Task): void;
+    spawn(task: Task): void;
+    settle: typeof settle;
+  }): () => void;
+  export function settle(slot: number, outcome: number): void;
   export function poll(task: Task): { value?: unknown; error?: Record<string, unknown> } | undefined;
   export function cancel(task: Task): void;
   export function connect(settings: object, callbacks: object): Task;
@@ -18,7 +23,7 @@ declare module '#glue' {
     callTool(name: string, args: unknown, options: unknown): Task;
     request(method: string, params: unknown, options: unknown): Task;
     notify(method: string, params: unknown): Task;
-    subscribe(watch: unknown, callbacks: object): Task;
+    subscribe(watch: unknown, onChange: unknown, onReady: () => void): Task;
     close(keepSession: boolean): Task;
     free(): void;
   }

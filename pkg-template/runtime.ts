@@ -25,6 +25,7 @@ export class Instance {
   failure?: McpError;
   readonly #tasks = new Map<glue.Task, Waiting>();
   readonly #releaseAll = glue.attach({
+    settle: glue.settle,
     wake: (task) => wake(this.#tasks.get(task)),
     // Rust is still on the stack, so the first poll waits a turn. Only a trap can reject, and callers hear of that.
     spawn: (task) =>

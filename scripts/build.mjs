@@ -1,10 +1,9 @@
 // Builds pkg/ from the crate and pkg-template/. `--quick` skips the slow optimisers and `/core`.
 import { createHash } from 'node:crypto';
 import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { deflateRawSync } from 'node:zlib';
-import { ensurePackages, ensureRust, root, run } from './toolchain.mjs';
+import { ensurePackages, ensureRust, root, run, WASM_TARGET } from './toolchain.mjs';
 
 const isQuick = process.argv.includes('--quick');
 const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target');
@@ -18,6 +17,15 @@ const WITH_CHUNKS = ['node', 'workerd'];
 const KEEP_RARE_PATHS_APART = ['instr-cost=100', 'call-penalty=500', 'threshold=100'].map(
   (setting) => `-Cllvm-args=-inline-${setting}`,
 );
+
+/** In wasm a panic only traps, so its text and the code that formats it would never be seen. */
+const WITHOUT_PANIC_TEXT = [
+  '-Zunstable-options',
+  '-Cpanic=immediate-abort',
+  '-Zfmt-debug=none',
+  '-Zlocation-detail=none',
+];
+const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size', '-Zjson-target-spec'];
 
 ensureRust();
 ensurePackages();
@@ -34,32 +42,34 @@ const markOf = (folder) =>
     .digest('hex')
     .slice(0, 8);
 
+/** The usual target, but that a function returns a pair in two values rather than through memory. */
+function multivalueTarget(/** @type {NodeJS.ProcessEnv} */ env) {
+  const print = ['-Zunstable-options', '--print=target-spec-json', `--target=${WASM_TARGET}`];
+  const usual = JSON.parse(String(run('rustc', print, { env, stdio: ['ignore', 'pipe', 'inherit'] })));
+  const file = path.join(target, 'multivalue', `${WASM_TARGET}.json`);
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, JSON.stringify({ ...usual, 'llvm-abiname': 'experimental-mv' }));
+  return file;
+}
+
+/** Runs Cargo, and gives the module. @param {string} features */
+function buildCrate(features) {
+  const profile = isQuick ? 'wasm-quick' : 'wasm';
+  const flags = ['-Clink-arg=-zstack-size=262144', ...(isQuick ? [] : WITHOUT_PANIC_TEXT)];
+  // The flags for size are unstable, which is why the version of Rust is pinned.
+  const env = { ...process.env, RUSTC_BOOTSTRAP: '1', CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') };
+  const build = isQuick ? [`--target=${WASM_TARGET}`] : [...STD_FOR_SIZE, `--target=${multivalueTarget(env)}`];
+  const selection = ['--lib', '--crate-type=cdylib', '--no-default-features', `--features=${features}`];
+  run('cargo', ['rustc', ...selection, `--profile=${profile}`, ...build, '--', ...KEEP_RARE_PATHS_APART], { env });
+  return path.join(target, WASM_TARGET, profile, 'mcp_wasm_client.wasm');
+}
+
 /** Compiles the crate, and gives the folder with its glue, its module and that deflated. @param {string} entry @param {string} features */
 function compile(entry, features) {
-  const profile = isQuick ? 'wasm-quick' : 'wasm';
-  const cargoHome = process.env.CARGO_HOME ?? path.join(homedir(), '.cargo');
-  const flags = [`--remap-path-prefix=${cargoHome}=cargo`, '-Clink-arg=-zstack-size=262144'];
-  const options = [
-    '--target',
-    'wasm32-unknown-unknown',
-    '--profile',
-    profile,
-    '--no-default-features',
-    '--features',
-    features,
-  ];
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', ...options, '--', ...KEEP_RARE_PATHS_APART], {
-    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') },
-  });
-
-  const built = path.join(target, 'wasm32-unknown-unknown', profile, 'mcp_wasm_client.wasm');
+  const built = buildCrate(features);
   const folder = path.join(target, 'glue', entry);
   const stamp = path.join(folder, 'stamp');
-  const inputs = [
-    built,
-    import.meta.filename,
-    ...['main.rs', 'shrink.rs'].map((file) => path.join(root, 'tools/bindgen/src', file)),
-  ];
+  const inputs = [built, import.meta.filename, path.join(root, 'tools/bindgen/src/main.rs')];
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return folder;
 

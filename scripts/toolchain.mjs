@@ -1,14 +1,15 @@
 // Finds or installs Rust for wasm, a recent Node and the npm packages. It must run on Node 20, with nothing installed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 
 export const root = path.resolve(import.meta.dirname, '..');
 export const cache = path.join(process.env.XDG_CACHE_HOME ?? path.join(homedir(), '.cache'), 'mcp-wasm-client');
 
-const WASM_TARGET = 'wasm32-unknown-unknown';
-const CONDA_RUST = '1.96.0';
+export const WASM_TARGET = 'wasm32-unknown-unknown';
+/** Pinned, since the release build compiles `std` itself, with unstable flags. */
+const RUST = '1.96.0';
 const LEAST_NODE = '22.19';
 
 /** On Windows, npm and the programs that it installs are batch files, which only a shell can start. @param {string} program */
@@ -52,14 +53,18 @@ export function useConda(name, packages) {
   return true;
 }
 
+const hasRust = () =>
+  output('rustc', ['--version']).startsWith(`rustc ${RUST} `) &&
+  existsSync(output('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET])) &&
+  existsSync(path.join(output('rustc', ['--print', 'sysroot']), 'lib/rustlib/src/rust/library'));
+
 export function ensureRust() {
-  const least = readFileSync(path.join(root, 'Cargo.toml'), 'utf8').match(/rust-version = "(.*)"/)?.[1] ?? '';
-  const isRecent = isAtLeast(output('rustc', ['--version']), least);
-  if (isRecent && existsSync(output('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET]))) return;
-  if (useConda(`rust-${CONDA_RUST}`, [`rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`])) return;
-  if (isRecent) return void run('rustup', ['target', 'add', WASM_TARGET]);
-  run('rustup', ['toolchain', 'install', CONDA_RUST, '--target', WASM_TARGET]);
-  process.env.RUSTUP_TOOLCHAIN = CONDA_RUST;
+  if (hasRust()) return;
+  const packages = ['rust', 'rust-src', `rust-std-${WASM_TARGET}`].map((name) => `${name}=${RUST}`);
+  if (useConda(`rust-${RUST}-src`, packages)) return;
+  process.env.RUSTUP_TOOLCHAIN = RUST;
+  if (hasRust()) return;
+  run('rustup', ['toolchain', 'install', RUST, '--target', WASM_TARGET, '--component', 'rust-src,clippy,rustfmt']);
 }
 
 /** Afterwards, `node` on the path runs TypeScript and workerd's tools. */

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Json, Object, Text};
+use crate::{Json, Object, Text, text};
 
 /// The result of everything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -73,6 +73,20 @@ pub enum Fate {
     Answered,
 }
 
+/// Where a failure arose, for the few decisions that turn on it. Callers never see it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    Unmarked,
+    Redirect,
+    /// An HTTP+SSE stream did not open.
+    StreamOpening,
+    /// The server had answered `initialize` already.
+    AfterHandshake,
+    /// On a shared channel, the answer to this request alone was unreadable.
+    #[cfg_attr(any(target_arch = "wasm32", not(feature = "stdio")), expect(dead_code))]
+    Answer(u32),
+}
+
 /// A failure, with a stable [`Code`] and a message that names the cause.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
@@ -81,7 +95,8 @@ pub struct Error(Box<Details>);
 struct Details {
     code: Code,
     fate: Fate,
-    message: String,
+    origin: Origin,
+    message: Text,
     /// The optional parts, under their JavaScript names.
     fields: Object,
 }
@@ -93,23 +108,23 @@ const SHORTEST_SECRET: usize = 6;
 
 impl Error {
     /// An error with a code and a message. Its request's fate is unknown until [`Error::with_fate`] says otherwise.
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<Text>) -> Self {
         Self::build(code, message.into())
     }
 
-    fn build(code: Code, message: String) -> Self {
-        Error(Box::new(Details { code, fate: Fate::Unknown, message, fields: Object::new() }))
+    fn build(code: Code, message: Text) -> Self {
+        Error(Box::new(Details { code, fate: Fate::Unknown, origin: Origin::Unmarked, message, fields: Object::new() }))
     }
 
-    pub(crate) fn config(message: impl Into<String>) -> Self {
+    pub(crate) fn config(message: impl Into<Text>) -> Self {
         Self::new(Code::Config, message)
     }
 
-    pub(crate) fn protocol(message: impl Into<String>) -> Self {
+    pub(crate) fn protocol(message: impl Into<Text>) -> Self {
         Self::new(Code::Protocol, message)
     }
 
-    pub(crate) fn connection(message: impl Into<String>) -> Self {
+    pub(crate) fn connection(message: impl Into<Text>) -> Self {
         Self::new(Code::Connection, message)
     }
 
@@ -118,13 +133,13 @@ impl Error {
     }
 
     pub(crate) fn too_large(limit: usize) -> Self {
-        Self::new(Code::TooLarge, format!("A message is over {limit} bytes. Raise maxMessageBytes to accept it."))
+        Self::new(Code::TooLarge, text!("A message is over {} bytes. Raise maxMessageBytes to accept it.", limit))
     }
 
     /// A `config` error for something that foreign code threw.
-    pub(crate) fn thrown(what: &str, cause: Json) -> Self {
+    pub(crate) fn thrown(what: impl Into<Text>, cause: Json) -> Self {
         let reason = crate::host::platform::describe(&cause).excerpt(EXCERPT_LENGTH);
-        Self::config(format!("{what}: {reason}")).with("cause", cause)
+        Self::config(text!("{}: {}", what.into(), reason)).with("cause", cause)
     }
 
     /// A `server` error from the `error` member of a JSON-RPC response.
@@ -134,7 +149,7 @@ impl Error {
             let text = data.stringify().ok()?;
             Json::parse(&redact(text, credentials)).ok()
         });
-        Self::new(Code::Server, format!("The server answered with an error: {said}"))
+        Self::new(Code::Server, text!("The server answered with an error: {}", said))
             .with("rpcCode", error.get("code").as_f64())
             .with("data", data)
             .with_fate(Fate::Answered)
@@ -156,18 +171,35 @@ impl Error {
         self
     }
 
-    /// Blanks the values of `secrets` in the message.
+    pub(crate) fn with_origin(mut self, origin: Origin) -> Self {
+        self.0.origin = origin;
+        self
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.0.origin
+    }
+
+    /// Blanks the values of `secrets` in the message, and drops a cause that quotes one.
     pub(crate) fn hiding(mut self, secrets: &Json) -> Self {
-        self.0.message = redact(self.message().into(), secrets).into();
+        let message = redact(self.message().clone(), secrets);
+        if message != self.0.message {
+            self.0.fields.remove("cause");
+        }
+        self.0.message = message;
         self
     }
 
     /// Adds a sentence to the message.
-    pub(crate) fn and(mut self, sentence: &str) -> Self {
-        let message = &mut self.0.message;
-        message.push_str(if message.ends_with(['.', '?', '!']) { " " } else { ". " });
-        message.push_str(sentence);
+    pub(crate) fn and(mut self, sentence: impl Into<Text>) -> Self {
+        self.add_sentence(sentence.into());
         self
+    }
+
+    fn add_sentence(&mut self, sentence: Text) {
+        let message = &mut self.0.message;
+        let is_closed = message.has_suffix(".") || message.has_suffix("?") || message.has_suffix("!");
+        message.append(&text!("{} {}", if is_closed { "" } else { "." }, sentence));
     }
 
     /// What went wrong.
@@ -181,7 +213,7 @@ impl Error {
     }
 
     /// The cause and, where there is one, the fix.
-    pub fn message(&self) -> &str {
+    pub fn message(&self) -> &Text {
         &self.0.message
     }
 
@@ -233,31 +265,22 @@ impl Error {
 /// Blanks the values of the headers in `credentials` wherever a server has echoed them.
 pub(crate) fn redact(mut text: Text, credentials: &Json) -> Text {
     for (_, value) in credentials.entries() {
-        let value = String::from(value.to_text());
         // The last word, to catch a token that is echoed without its `Bearer`.
-        let last_word = value.bytes().rposition(|byte| byte == b' ').map_or(0, |space| space + 1);
-        let secret = value.get(last_word..).filter(|secret| secret.len() >= SHORTEST_SECRET);
-        let Some(secret) = secret else { continue };
-        let (mut clean, mut from) = (Text::default(), 0);
-        while let Some(position) = text.find(secret, from) {
-            clean.append(&text.slice(from, position));
-            clean.append(&"[hidden]".into());
-            from = position + secret.len();
+        if let Some(secret) = value.to_text().pieces(" ").last().filter(|secret| secret.len() >= SHORTEST_SECRET) {
+            text = text.replacing(&secret, "[hidden]");
         }
-        clean.append(&text.slice(from, text.len()));
-        text = clean;
     }
     text
 }
 
 /// The start of a body, fit for a message.
-pub(crate) fn sample(body: Text, credentials: &Json) -> String {
+pub(crate) fn sample(body: Text, credentials: &Json) -> Text {
     redact(body, credentials).excerpt(EXCERPT_LENGTH)
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.message())
+        self.message().fmt(formatter)
     }
 }
 

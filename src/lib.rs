@@ -35,7 +35,8 @@ pub use client::{CallOptions, Change, Client, List, Options, Server, Subscriptio
 pub use error::{Code, Error, Fate, Result};
 #[cfg(feature = "hub")]
 pub use hub::Hub;
-pub use json::{Json, Kind, Object, Text};
+pub(crate) use json::text;
+pub use json::{Array, Entries, Items, Json, Kind, Object, Text};
 pub use protocol::{
     Content, Progress, Prompt, PromptResult, Resource, ResourceContents, ResourceTemplate, Revision, Tool, ToolResult,
 };

@@ -10,7 +10,7 @@ pub(super) fn as_object(written: Text) -> Option<Text> {
     match Json::parse(&written) {
         Ok(value) if value.is_object() => Some(written),
         Ok(value) => value.is_null().then(|| "{}".into()),
-        Err(_) => written.excerpt(64).trim_ascii().is_empty().then(|| "{}".into()),
+        Err(_) => written.excerpt(64).trimmed().is_empty().then(|| "{}".into()),
     }
 }
 

@@ -7,7 +7,7 @@ use super::content::{failure, text_block};
 use super::history::{NOT_RUN, tool_message, written_arguments};
 use super::runner::Run;
 use super::{Approval, Call};
-use crate::host::{BoxFuture, Shared};
+use crate::host::BoxFuture;
 use crate::{CallOptions, Error, Json, Kind, Result, Text, object};
 
 /// A call that has no result yet.
@@ -42,7 +42,7 @@ impl<'a> Run<'a> {
                 _ if job.arguments.is_err() || self.is_stopped() => Approval::Allow,
                 _ if must_wait => Approval::Pause,
                 Some(approve) => {
-                    let answer = self.wait(approve(job.call.0.clone())).await?;
+                    let answer = self.wait(approve.ask(job.call.0.clone())).await?;
                     if self.is_stopped() { Approval::Allow } else { approval(&answer)? }
                 }
                 None => self.default_approval(&job.call),
@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
             match job.arguments.clone() {
                 _ if self.is_stopped() => self.record(&job, Ok(failure(NOT_RUN))),
                 Ok(arguments) => running.push((self.start(&job.call, arguments), job)),
-                Err(error) => self.record(&job, Ok(failure(error.message()))),
+                Err(error) => self.record(&job, Ok(failure(&error.to_string()))),
             }
         }
         poll_fn(|context| {
@@ -116,15 +116,15 @@ impl<'a> Run<'a> {
     fn start(&self, call: &Call, arguments: Text) -> BoxFuture<'a, Result<Json>> {
         let name = call.get("name");
         if let Some((_, execute)) = self.options.local_tools.iter().find(|(tool, _)| tool.get("name") == name) {
-            let value = execute(Json::parse(&arguments).unwrap_or_default());
+            let value = execute.ask(Json::parse(&arguments).unwrap_or_default());
             return Box::pin(futures::TryFutureExt::map_ok(value, local_result));
         }
         let (toolbox, name, mut options) = (self.toolbox, call.name(), CallOptions::new());
         // Progress is asked for even with no listener, since it keeps a slow call from timing out.
         let (listener, call) = (self.options.on_event.clone(), call.0.clone());
-        options.on_progress = Some(Shared::new(move |progress| {
+        options.on_progress = Some(crate::host::Listener::new(move |progress| {
             if let Some(listener) = &listener {
-                listener(object! { "type": "progress", "call": &call, "progress": progress });
+                listener.tell(object! { "type": "progress", "call": &call, "progress": progress });
             }
         }));
         Box::pin(async move { toolbox.call(&name, arguments, &options).await })
@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
                 let noted = result.get("content").items().chain([text_block(error.message())]);
                 result.with("content", noted.collect::<Json>())
             }
-            None => failure(error.message()),
+            None => failure(&error.to_string()),
         });
         if let Some(slot) = self.history.open.get_mut(job.slot) {
             slot.message = Some(tool_message(&slot.call, &result, self.options.max_result_chars));

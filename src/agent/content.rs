@@ -98,7 +98,7 @@ pub(super) fn for_model(result: &Json, max_chars: usize) -> Json {
     let mut seen = Vec::new();
     for (text, image) in view.pieces {
         // Providers refuse a block that is blank, and half a surrogate pair.
-        if !text.excerpt(1_000).trim_ascii().is_empty() {
+        if !text.excerpt(1_000).trimmed().is_empty() {
             seen.push(text_block(trimmed(text, share).well_formed()));
         }
         seen.extend(image);

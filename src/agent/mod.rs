@@ -58,8 +58,8 @@ pub(crate) fn stream<'a>(
     let inbox = Shared::new((Lock::new(VecDeque::new()), futures::task::AtomicWaker::new()));
     let (mut options, closing, sender) = (options.clone(), closing.clone(), inbox.clone());
     let listener = options.on_event.take();
-    options.on_event = Some(Shared::new(move |event: Json| {
-        listener.iter().for_each(|listener| listener(event.clone()));
+    options.on_event = Some(crate::host::Listener::new(move |event: Json| {
+        listener.iter().for_each(|listener| listener.tell(event.clone()));
         sender.0.with(|queue| queue.push_back(Ok(Event::from(event))));
         sender.1.wake();
     }));

@@ -71,7 +71,7 @@ impl ModelRequest<'_> {
 
     pub(super) fn emit(&self, event: Json) {
         if let Some(listener) = &self.on_event {
-            listener(event);
+            listener.tell(event);
         }
     }
 }

@@ -4,7 +4,7 @@ use futures::TryFutureExt;
 
 use super::{Call, Event, Model};
 use crate::client::{number_setting, setting};
-use crate::host::{Handler, Listener, Reply, Shareable, Shared, Signal, answer_with};
+use crate::host::{Handler, Listener, Reply, Shareable, Shared, Signal};
 use crate::limits::{MAX_RESULT_CHARS, MAX_STEPS};
 use crate::{Json, Kind, Result, Tool};
 
@@ -85,7 +85,7 @@ impl RunOptions {
 
     /// Offers only those of the servers' tools that `keep` accepts.
     pub fn filter_tools(self, keep: impl Fn(&Tool) -> bool + Shareable + 'static) -> Self {
-        let filter = answer_with(move |tools: Json| {
+        let filter = Handler::from_async(move |tools: Json| {
             std::future::ready(Ok(tools.items().map(Tool::from).filter(&keep).map(|tool| tool.get("name")).collect()))
         });
         RunOptions { filter: Some(filter), tools: Json::default(), ..self }
@@ -98,7 +98,7 @@ impl RunOptions {
         definition: Json,
         execute: impl Fn(Json) -> F + Shareable + 'static,
     ) -> Self {
-        self.local_tools.push((definition, answer_with(execute)));
+        self.local_tools.push((definition, Handler::from_async(execute)));
         self
     }
 
@@ -123,7 +123,7 @@ impl RunOptions {
             Approval::Pause => Json::from("pause"),
             _ => Json::from(approval == Approval::Allow),
         };
-        RunOptions { approve: Some(answer_with(move |call| decide(Call(call)).map_ok(as_json))), ..self }
+        RunOptions { approve: Some(Handler::from_async(move |call| decide(Call(call)).map_ok(as_json))), ..self }
     }
 
     /// Ends the run with [`StopReason::Aborted`](super::StopReason::Aborted) when `signal` fires.
@@ -133,6 +133,6 @@ impl RunOptions {
 
     /// Hears of each event.
     pub fn on_event(self, listener: impl Fn(Event) + Shareable + 'static) -> Self {
-        RunOptions { on_event: Some(Shared::new(move |event: Json| listener(event.into()))), ..self }
+        RunOptions { on_event: Some(crate::host::Listener::new(move |event: Json| listener(event.into()))), ..self }
     }
 }

@@ -63,12 +63,12 @@ impl<'a> Run<'a> {
 
     pub fn emit(&self, event: Json) {
         if let Some(listener) = &self.options.on_event {
-            listener(event);
+            listener.tell(event);
         }
     }
 
     pub fn warn(&self, message: &str) {
-        (self.toolbox.options().on_warning)(message.into());
+        self.toolbox.options().on_warning.tell(message);
     }
 
     async fn drive(&mut self) -> Result<StopReason> {
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         let wants_tools = names.is_null() || !names.is_empty();
         let listed = if wants_tools { self.wait(self.toolbox.tools()).await? } else { Json::default() };
         if let Some(filter) = self.options.filter.as_ref().filter(|_| !self.is_stopped()) {
-            names = self.wait(filter(listed.clone())).await?;
+            names = self.wait(filter.ask(listed.clone())).await?;
         }
         if !self.is_stopped() {
             self.make_offer(&listed, &names);

@@ -26,7 +26,7 @@ impl Options {
 
 async fn sample(model: &dyn Model, options: &Options, params: Json) -> Result<Json> {
     let offer = Offer::new(Vec::from_iter(params.get("tools").items()), model.schema_rules());
-    offer.warnings().iter().for_each(|warning| (options.on_warning)(warning.into()));
+    offer.warnings().iter().for_each(|warning| options.on_warning.tell(warning));
     let mut history = History::read(&messages(&params))?;
     history.settle();
     let (system, messages) = history.for_model(&params.get("systemPrompt"));

@@ -11,7 +11,7 @@ pub(super) fn absolute(address: &Json) -> Option<Url> {
     let scheme = address.split_once(':')?.0;
     Url::parse(&address)
         .ok()
-        .filter(|url| url.origin().split(':').next().is_some_and(|own| own.eq_ignore_ascii_case(scheme)))
+        .filter(|url| String::from(url.origin()).split(':').next().is_some_and(|own| own.eq_ignore_ascii_case(scheme)))
 }
 
 /// Whether `host`, as URL parsing has normalised it, is a literal or a name that is not on the public internet.
@@ -39,8 +39,9 @@ pub(super) fn is_private(host: &str) -> bool {
 }
 
 /// The path without the slash that may end it.
-pub(super) fn bare_path(url: &Url) -> &str {
-    url.path().strip_suffix('/').unwrap_or(url.path())
+pub(super) fn bare_path(url: &Url) -> String {
+    let path = String::from(url.path());
+    path.strip_suffix('/').unwrap_or(&path).into()
 }
 
 /// Whether two issuers are the same text, but for the slash of an empty path.
@@ -52,8 +53,8 @@ pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
 
 /// Whether `server` is `resource`, or lies below it.
 pub(super) fn is_within(server: &Url, resource: &Url) -> bool {
-    let rest = server.path().strip_prefix(bare_path(resource));
-    server.origin() == resource.origin() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    let rest = server.path().strip_prefix(&bare_path(resource));
+    server.origin() == resource.origin() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("/"))
 }
 
 #[cfg(test)]
@@ -61,7 +62,7 @@ mod tests {
     use super::*;
 
     fn host_is_private(host: &str) -> bool {
-        is_private(Url::parse(&format!("https://{host}/")).unwrap().host())
+        is_private(&Url::parse(format!("https://{host}/")).unwrap().host())
     }
 
     #[test]

@@ -44,7 +44,10 @@ impl Login {
 
     /// How this server's `state` values start, which tells its callbacks from any others.
     fn state_prefix(&self) -> String {
-        format!("mcp-{}-", fingerprint(self.server.origin()) ^ fingerprint(self.server.path()))
+        format!(
+            "mcp-{}-",
+            fingerprint(&String::from(self.server.origin())) ^ fingerprint(&String::from(self.server.path()))
+        )
     }
 
     fn own_reply(&self, callback: &Json) -> Option<Json> {
@@ -62,7 +65,7 @@ impl Login {
             let Some(address) = pending.get("address").present() else { return Ok(pending) };
             let mut callback = Ok(Json::default());
             if let Some(visit) = self.settings.login.as_ref().filter(|_| !self.would_loop(&pending)) {
-                callback = self.within(LOGIN_TIMEOUT_MS, "The person logging in", visit(address.clone())).await;
+                callback = self.within(LOGIN_TIMEOUT_MS, "The person logging in", visit.ask(address.clone())).await;
             }
             let outcome = match callback {
                 Ok(callback) if callback.is_null() => {
@@ -152,7 +155,7 @@ impl Login {
             // The callback is taken under the lock, so that a second client waits for its tokens.
             let finish = Box::pin(async {
                 let callback = match &login.settings.callback {
-                    Some(take) => take(login.state_prefix().into()).await?,
+                    Some(take) => take.ask(login.state_prefix().into()).await?,
                     None => login.settings.get("callback"),
                 };
                 if let Some(reply) = login.own_reply(&callback) {

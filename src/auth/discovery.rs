@@ -51,7 +51,7 @@ impl Login {
 
     fn resource_places(&self, challenge: &Challenge) -> Result<Vec<Url>> {
         let server = &self.server;
-        if !server.is_secure() && !is_private(server.host()) {
+        if !server.is_secure() && !is_private(&String::from(server.host())) {
             return Err(unauthorized(format!(
                 "{server} needs a login, but its token would travel in the clear. Use HTTPS."
             )));
@@ -64,7 +64,7 @@ impl Login {
                 places.push(own.map_or_else(|| self.checked(&named, "resource_metadata", server), Ok)?);
             }
         }
-        for path in [bare_path(server), ""] {
+        for path in [&*bare_path(server), ""] {
             add_place(&mut places, server, "", "oauth-protected-resource", path);
         }
         Ok(places)
@@ -93,7 +93,7 @@ impl Login {
         let mut places = Vec::new();
         for issuer in &issuers {
             let url = self.checked(issuer, "authorization server", &self.server)?;
-            let path = bare_path(&url);
+            let path = &bare_path(&url);
             add_place(&mut places, &url, "", "oauth-authorization-server", path);
             add_place(&mut places, &url, "", "openid-configuration", path);
             add_place(&mut places, &url, path, "openid-configuration", "");
@@ -115,7 +115,11 @@ impl Login {
                         Ok(reply) => reply,
                         Err(error) => {
                             // To a page, a 404 without CORS headers looks like any other failure.
-                            search.miss(&url, error.message(), !platform::is_page() || error.code() == Code::Timeout);
+                            search.miss(
+                                &url,
+                                &error.to_string(),
+                                !platform::is_page() || error.code() == Code::Timeout,
+                            );
                             break;
                         }
                     };
@@ -163,7 +167,7 @@ impl Login {
             )));
         }
         // The server's own spelling, since a parsed URL gains a slash that some providers refuse.
-        let own = format!("{}{}", server.origin(), if server.path() == "/" { "" } else { server.path() });
+        let own = format!("{}{}", server.origin(), if server.path().is("/") { "".into() } else { server.path() });
         let needs_dpop = challenge.needs_dpop || resource.flag("dpop_bound_access_tokens_required");
         let mut provider = object! {
             "resource": wanted.or(named).or(own.into()).into_text(),
@@ -196,7 +200,7 @@ fn is_wanted(url: &Url, status: u64, body: &Json, issuer: Option<&str>, search: 
             search.miss(url, &format!("HTTP {status}"), matches!(status, 408 | 429 | 500..))
         }
         (None, _) if !body.get("authorization_servers").is_empty() => return true,
-        (Some(issuer), Some(named)) if is_same_issuer(issuer, &named) => return true,
+        (Some(issuer), Some(named)) if is_same_issuer(issuer, &String::from(&named)) => return true,
         (Some(issuer), Some(named)) => {
             search.miss(
                 url,

@@ -22,8 +22,8 @@ impl Login {
         let url = absolute(address).filter(Url::is_secure);
         let url =
             url.ok_or_else(|| unauthorized(format!("The {what} must be an HTTPS address, or a loopback one.")))?;
-        if is_private(url.host())
-            && !(is_private(source.host()) && is_private(self.server.host()))
+        if is_private(&String::from(url.host()))
+            && !(is_private(&String::from(source.host())) && is_private(&String::from(self.server.host())))
             && !self.is_callers(&url)
         {
             return Err(unauthorized(format!(
@@ -57,7 +57,7 @@ impl Login {
                 Ok(object! {
                     "status": response.status,
                     // GitHub, for one, may answer with a form.
-                    "body": Json::parse(&text).unwrap_or_else(|_| form::decode(&String::from(text.clone()))),
+                    "body": Json::parse(&text.to_text()).unwrap_or_else(|_| form::decode(&String::from(text.to_text()))),
                     "location": response.body.header("location"),
                     "nonce": response.body.header("dpop-nonce"),
                     "retryAfterMs": response.retry_after_ms(self.now()),

@@ -57,7 +57,7 @@ impl Login {
         provider: &Json,
     ) -> Result<Json> {
         if let Some(source) = source {
-            let asking = source(object! { "issuer": provider.get("issuer"), "resource": provider.get("resource") });
+            let asking = source.ask(object! { "issuer": provider.get("issuer"), "resource": provider.get("resource") });
             let answer = self.within(OAUTH_TIMEOUT_MS, "The function that gives the JWT", asking).await;
             token = answer.map_err(|error| error.with_code(Code::Unauthorized))?;
         }

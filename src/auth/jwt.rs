@@ -8,7 +8,7 @@ const ASSERTION_LIFETIME_S: u64 = 300;
 
 /// JSON in the URL-safe alphabet of base64, with no padding.
 fn segment(part: &Json) -> String {
-    let standard = String::from(crate::host::platform::base64(&String::from(part.to_text())));
+    let standard = String::from(crate::host::platform::base64(&part.to_text()));
     let url_safe = standard.bytes().filter(|byte| *byte != b'=').map(|byte| match byte {
         b'+' => '-',
         b'/' => '_',

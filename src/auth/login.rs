@@ -7,7 +7,8 @@ use super::records::LEASE_MS;
 use super::{MemoryStore, OAuth, Store, crypto, scope, unauthorized};
 use crate::host::{BoxFuture, Clock, Gate, Http, HttpRequest, Listener, Lock, Shared, Signal, Url, unless};
 use crate::limits::{LOGIN_TIMEOUT_MS, MAX_RETRIES, OAUTH_TIMEOUT_MS};
-use crate::transport::remote::{Authorizer, Refusal, Remote};
+use crate::transport::authorizer::{Authorizer, Refusal};
+use crate::transport::remote::Remote;
 use crate::{Code, Error, Json, Options, Result};
 
 /// One request may need a stored token, a refresh, a login, a DPoP nonce and then further scopes.
@@ -47,7 +48,7 @@ fn remedy(refusal: &Refusal, challenge: &Challenge, session: &Json, now: u64) ->
     let lacks_scope = challenge.is("insufficient_scope");
     if refusal.earlier >= MAX_REFUSALS || (refusal.status == 403 && !lacks_scope) {
         Remedy::None
-    } else if is_replaced(session, refusal.authorization.as_deref()) {
+    } else if is_replaced(session, refusal.authorization.as_ref().map(String::from).as_deref()) {
         Remedy::SendAgain
     } else if lacks_scope {
         let was_asked = scope::covers(&session.get("scope"), &challenge.get("scope"));
@@ -92,11 +93,11 @@ impl Login {
     }
 
     pub(super) fn now(&self) -> u64 {
-        self.clock.runtime().now()
+        self.clock.wall_now()
     }
 
     pub(super) fn warn(&self, error: Error) {
-        (self.on_warning)(error.message().into());
+        self.on_warning.tell(error.message());
     }
 
     /// Gives `work` a deadline of its own, since the call's stands still meanwhile.
@@ -106,7 +107,7 @@ impl Login {
         who: &'static str,
         work: BoxFuture<'a, Result<Json>>,
     ) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(futures::FutureExt::map(unless(self.clock.runtime().sleep(ms), work), move |outcome| {
+        Box::pin(futures::FutureExt::map(unless(self.clock.sleep(ms), work), move |outcome| {
             outcome.unwrap_or_else(|| Err(Error::new(Code::Timeout, format!("{who} gave no answer in {ms} ms."))))
         }))
     }
@@ -115,7 +116,7 @@ impl Login {
     pub(super) fn detached(&self, work: BoxFuture<'static, Result<Json>>) -> BoxFuture<'static, Result<Json>> {
         let (done, outcome) = (Signal::new(), Shared::new(Lock::new(Ok(Json::default()))));
         let (finished, result) = (done.fired(), outcome.clone());
-        self.clock.runtime().spawn(Box::pin(futures::FutureExt::map(work, move |value| {
+        self.clock.spawn(Box::pin(futures::FutureExt::map(work, move |value| {
             outcome.set(value);
             done.fire();
         })));
@@ -135,7 +136,7 @@ impl Login {
     ) -> BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
             let lease_ms = LEASE_MS + self.settings.login.as_ref().map_or(0, |_| LOGIN_TIMEOUT_MS);
-            let turn = self.authorizing.enter(self.clock.runtime(), lease_ms).await?;
+            let turn = self.authorizing.enter(&self.clock, lease_ms).await?;
             let obtain = async {
                 let session = self.load_session().await?;
                 if is_replaced(&session, refused) {
@@ -161,7 +162,7 @@ impl Login {
 }
 
 impl Authorizer for Shared<Login> {
-    fn sign<'a>(&'a self, request: &'a mut HttpRequest) -> BoxFuture<'a, Result<Option<String>>> {
+    fn sign<'a>(&'a self, request: &'a mut HttpRequest) -> BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
             let mut session = match self.session.get() {
                 Some(session) => session,
@@ -177,33 +178,37 @@ impl Authorizer for Shared<Login> {
                 let proof = self.proof(&session, request, "resource").await?;
                 request.headers = request.headers.with("dpop", proof);
             }
-            Ok(authorization)
+            Ok(authorization.into())
         })
     }
 
-    fn recover<'a>(&'a self, refusal: &'a Refusal) -> BoxFuture<'a, Result<bool>> {
-        Box::pin(async move {
-            let _pause = self.clock.pause();
-            let (challenge, refused) = (Challenge::parse(&refusal.challenge), refusal.authorization.as_deref());
-            self.remember_nonce(refusal);
-            if challenge.is("use_dpop_nonce") {
-                let hidden = "The server wants a DPoP nonce, but sent none. For a page, it must expose DPoP-Nonce.";
-                return refusal
-                    .dpop_nonce
-                    .as_ref()
-                    .map(|_| refusal.earlier < MAX_REFUSALS)
-                    .ok_or_else(|| unauthorized(hidden));
-            }
-            let session = self.session.get().unwrap_or_default();
-            match remedy(refusal, &challenge, &session, self.now()) {
-                Remedy::None if refusal.status == 401 || challenge.is("insufficient_scope") => {
-                    Err(challenge.refusal(&self.server, &session).with("status", refusal.status))
+    fn recover<'a>(&'a self, refusal: &'a Refusal) -> BoxFuture<'a, Result<Json>> {
+        crate::host::mapped(
+            Box::pin(async move {
+                let _pause = self.clock.pause();
+                let refused = refusal.authorization.as_ref().map(String::from);
+                let (challenge, refused) = (Challenge::parse(&String::from(&refusal.challenge)), refused.as_deref());
+                self.remember_nonce(refusal);
+                if challenge.is("use_dpop_nonce") {
+                    let hidden = "The server wants a DPoP nonce, but sent none. For a page, it must expose DPoP-Nonce.";
+                    return refusal
+                        .dpop_nonce
+                        .as_ref()
+                        .map(|_| refusal.earlier < MAX_REFUSALS)
+                        .ok_or_else(|| unauthorized(hidden));
                 }
-                Remedy::None => Ok(false),
-                Remedy::SendAgain => Ok(true),
-                Remedy::Refresh if is_replaced(&self.refresh(&session).await?, refused) => Ok(true),
-                Remedy::Refresh | Remedy::Authorize => self.authorize(&challenge, refused).map_ok(|_| true).await,
-            }
-        })
+                let session = self.session.get().unwrap_or_default();
+                match remedy(refusal, &challenge, &session, self.now()) {
+                    Remedy::None if refusal.status == 401 || challenge.is("insufficient_scope") => {
+                        Err(challenge.refusal(&self.server, &session).with("status", refusal.status))
+                    }
+                    Remedy::None => Ok(false),
+                    Remedy::SendAgain => Ok(true),
+                    Remedy::Refresh if is_replaced(&self.refresh(&session).await?, refused) => Ok(true),
+                    Remedy::Refresh | Remedy::Authorize => self.authorize(&challenge, refused).map_ok(|_| true).await,
+                }
+            }),
+            |again| again.map(Json::from),
+        )
     }
 }

@@ -70,6 +70,6 @@ fn login_of(state: &State) -> Result<Shared<Login>> {
     state.oauth.clone().ok_or_else(|| Error::config("The options hold no OAuth settings."))
 }
 
-fn unauthorized(message: impl Into<String>) -> Error {
+fn unauthorized(message: impl Into<crate::Text>) -> Error {
     Error::new(Code::Unauthorized, message)
 }

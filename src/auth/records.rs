@@ -100,7 +100,7 @@ impl Login {
                 while lock.is_none() {
                     lock = Lease::take(&key, self.now()).map(|lease| Box::new(lease) as Box<dyn StoreLock>);
                     if lock.is_none() {
-                        self.clock.runtime().sleep(LEASE_POLL_MS).await;
+                        self.clock.sleep(LEASE_POLL_MS).await;
                     }
                 }
                 work.await

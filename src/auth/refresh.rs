@@ -21,7 +21,7 @@ impl Login {
     pub(super) fn refresh<'a>(self: &'a Shared<Self>, stale: &'a Json) -> BoxFuture<'a, Result<Json>> {
         Box::pin(async move {
             let refused = stale.string("authorization");
-            let outcome = match self.refreshing.enter(self.clock.runtime(), LEASE_MS).await {
+            let outcome = match self.refreshing.enter(&self.clock, LEASE_MS).await {
                 Ok(turn) => {
                     let session = self.session.get().unwrap_or_default();
                     // A refresh may only prolong the same token.
@@ -65,7 +65,7 @@ impl Login {
                 Err(error) if DEAD.iter().any(|code| is(&error, code)) => {
                     // Where the store has no lock, another process may have spent it, and its tokens must stay.
                     if self.settings.store.is_some() {
-                        self.clock.runtime().sleep(WINNERS_GRACE_MS).await;
+                        self.clock.sleep(WINNERS_GRACE_MS).await;
                     }
                     let stored = self.load_session().await?;
                     if stored.get("refresh_token") != token {

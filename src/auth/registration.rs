@@ -95,7 +95,7 @@ impl Login {
         let (methods, grants) =
             (provider.get("token_endpoint_auth_methods_supported"), provider.get("grant_types_supported"));
         let method =
-            ["none", "client_secret_basic", "client_secret_post"].into_iter().find(|name| methods.includes(name));
+            ["none", "client_secret_basic", "client_secret_post"].into_iter().find(|name| methods.includes(*name));
         let mut grant_types = vec![Json::from("authorization_code")];
         if grants.is_empty() || grants.includes("refresh_token") {
             grant_types.push("refresh_token".into());

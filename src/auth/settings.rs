@@ -4,7 +4,7 @@ use futures::TryFutureExt;
 
 use super::Store;
 use crate::client::{invalid, setting};
-use crate::host::{Handler, Reply, Shareable, Shared, answer_with};
+use crate::host::{Handler, Reply, Shareable, Shared};
 use crate::{Json, Kind, Object, Result, object};
 
 /// OAuth settings. `docs/oauth.md` describes each, under its JavaScript name.
@@ -63,7 +63,7 @@ impl OAuth {
     /// Without it, a request that needs a login fails with [`Error::authorization_url`](crate::Error::authorization_url).
     pub fn login<F: Reply<String>>(self, visit: impl Fn(String) -> F + Shareable + 'static) -> Self {
         let ask = move |address: Json| visit(address.to_text().into()).map_ok(Json::from);
-        OAuth { login: Some(answer_with(ask)), ..self }
+        OAuth { login: Some(Handler::from_async(ask)), ..self }
     }
 
     /// Where the authorization server sends the person back to.
@@ -130,7 +130,7 @@ impl OAuth {
     /// Logs in with a JWT, such as a workload's identity. `source` is given the issuer that it is for.
     pub fn assertion<F: Reply<String>>(self, source: impl Fn(String) -> F + Shareable + 'static) -> Self {
         let ask = move |context: Json| source(context.string_or_empty("issuer")).map_ok(Json::from);
-        OAuth { assertion: Some(answer_with(ask)), ..self }
+        OAuth { assertion: Some(Handler::from_async(ask)), ..self }
     }
 
     /// Logs in with the ID token of a company's identity provider, where this client has the given id and secret.
@@ -143,7 +143,7 @@ impl OAuth {
         let provider =
             object! { "tokenEndpoint": token_endpoint, "clientId": client_id, "clientSecret": client_secret };
         OAuth {
-            id_token: Some(answer_with(move |_| id_token().map_ok(Json::from))),
+            id_token: Some(Handler::from_async(move |_| id_token().map_ok(Json::from))),
             ..self.with("enterprise", provider)
         }
     }

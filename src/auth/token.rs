@@ -128,7 +128,7 @@ impl Login {
             // Both halves are form-encoded, so the only `=` is the one between them.
             let pair = form::encode(&Object::new().with(&client.string_or_empty("client_id"), &secret).into());
             let pair: String = pair.chars().map(|letter| if letter == '=' { ':' } else { letter }).collect();
-            basic = Some(format!("Basic {}", crate::host::platform::base64(&pair)));
+            basic = Some(format!("Basic {}", crate::host::platform::base64(&pair.into())));
         }
         let mut secrets = object! { "secret": secret, "basic": basic.clone() };
         for name in SECRET_FIELDS.split(' ') {

@@ -5,9 +5,9 @@
 use super::State;
 use super::call::Call;
 use super::exchange::Request;
-use crate::host::{Lock, Shared};
+use crate::host::{Lock, Work};
 use crate::limits::{MAX_CACHE_BYTES, MAX_CACHE_ENTRIES};
-use crate::{Json, Object, Result, Text, object};
+use crate::{Json, Object, Text, object};
 
 #[derive(Default)]
 pub(super) struct Cache(Lock<Entries>);
@@ -42,7 +42,7 @@ impl Cache {
                 return;
             }
             if entries.newer_bytes + bytes > MAX_CACHE_BYTES / 2 || entries.newer_count >= MAX_CACHE_ENTRIES / 2 {
-                *entries = Entries { older: entries.newer.take(), epoch, ..Entries::default() };
+                (entries.older, entries.newer_bytes, entries.newer_count) = (entries.newer.take(), 0, 0);
             }
             entries.newer_bytes += bytes;
             entries.newer_count += 1;
@@ -51,10 +51,9 @@ impl Cache {
         });
     }
 
-    fn entry(&self, key: &Text) -> Option<Json> {
-        self.0.with(|entries| {
-            [&entries.newer, &entries.older].into_iter().flatten().find_map(|map| map.member(key).present())
-        })
+    fn entry(&self, key: &Text) -> Json {
+        let look_in = |generation: &Option<Object>| generation.as_ref().map(|it| it.member(key)).unwrap_or_default();
+        self.0.with(|entries| look_in(&entries.newer).or(look_in(&entries.older)))
     }
 }
 
@@ -63,46 +62,53 @@ impl State {
         self.lists.clear();
         self.contents.clear();
     }
+}
 
-    pub(super) async fn recall(&self, cache: &Cache, key: &Text) -> Result<Option<Json>> {
-        let entry = cache.entry(key).filter(|entry| entry.count("expiresAt") > Some(self.runtime().now()));
-        let Some(entry) = entry else { return Ok(None) };
-        if let Some(remote) = &self.remote
-            && remote.credentials().await? != entry.get("credentials")
-        {
-            return Ok(None);
-        }
-        Ok(entry.text("text").and_then(|text| Json::parse(&text).ok()))
+impl Call {
+    /// What `cache` has for `key`, or else the outcome of `fetch`.
+    pub(super) fn recall<'a>(&'a self, cache: &'a Cache, key: Text, fetch: Work<'a>) -> Work<'a> {
+        Box::pin(async move {
+            let entry = cache.entry(&key);
+            let mut is_usable = entry.count("expiresAt") > Some(self.clock.wall_now());
+            if let Some(remote) = self.state.remote.as_ref().filter(|_| is_usable) {
+                let mut request = remote.request("POST", Json::default());
+                is_usable = remote.sign(&mut request).await? == entry.get("credentials");
+            }
+            if is_usable { Json::parse(&entry.text_or_empty("text")) } else { fetch.await }
+        })
     }
 
-    /// The result of `request`, reused for `ttl_ms` or else for as long as the server allows.
-    pub(super) async fn read_through(
-        self: &Shared<Self>,
-        cache: &Cache,
-        request: Request<'_>,
-        ttl_ms: Option<u64>,
-        call: &Call,
-    ) -> Result<Json> {
-        let key = key_of(&request);
-        if let Some(result) = self.recall(cache, &key).await? {
-            return Ok(result);
-        }
-        let epoch = cache.epoch();
-        let (reply, is_direct) = self.perform(request, call).await?;
-        let ttl_ms = ttl_ms.or(reply.result.count("ttlMs")).unwrap_or(0);
-        if ttl_ms > 0 && is_direct && !reply.result.flag("isError") {
-            cache.put(&key, &reply.result, &reply.credentials, self.runtime().now().saturating_add(ttl_ms), epoch);
-        }
-        Ok(reply.result)
+    /// The result of `request`, reused for `ttl_ms` or, if that is 0, for as long as the server allows.
+    pub(super) fn read_through(&self, request: Request, ttl_ms: u64) -> Work<'_> {
+        let (cache, key) = (&self.state.contents, key_of(&request));
+        let fetch = {
+            let key = key.clone();
+            async move {
+                let epoch = cache.epoch();
+                let result = self.perform(request).await?;
+                let ttl_ms = if ttl_ms > 0 { ttl_ms } else { result.count("ttlMs").unwrap_or(0) };
+                if ttl_ms > 0 && self.is_direct.get() && !result.flag("isError") {
+                    cache.put(
+                        &key,
+                        &result,
+                        &self.credentials.get(),
+                        self.clock.wall_now().saturating_add(ttl_ms),
+                        epoch,
+                    );
+                }
+                Ok(result)
+            }
+        };
+        self.recall(cache, key, Box::pin(fetch))
     }
 }
 
-fn key_of(request: &Request<'_>) -> Text {
+fn key_of(request: &Request) -> Text {
     let mut key = request.params.canonical().unwrap_or_default();
     if let Some(text) = &request.arguments {
         // Order is ignored only where parsing loses nothing: two 64-bit ids can parse to one number.
-        let parsed = Json::parse(text).ok().filter(|parsed| parsed.stringify().is_ok_and(|again| again == *text));
-        key.append(parsed.and_then(|parsed| parsed.canonical()).as_ref().unwrap_or(text));
+        let parsed = Json::parse(text).unwrap_or_default();
+        key.append(parsed.canonical().filter(|_| parsed.to_text() == *text).as_ref().unwrap_or(text));
     }
     key
 }

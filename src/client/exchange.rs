@@ -4,14 +4,14 @@ use super::State;
 use super::call::Call;
 use super::session::Session;
 use super::shutdown::Debt;
-use crate::host::{BoxFuture, Shared};
+use crate::host::{BoxFuture, Shared, Work};
 use crate::protocol::{headers, rpc};
-use crate::transport::{Exchange, Outgoing, TransportKind};
-use crate::{Error, Json, Object, Result, Text, object};
+use crate::transport::{Exchange, Outgoing};
+use crate::{Array, Error, Fate, Items, Json, Object, Result, Text, object, text};
 
 #[derive(Clone)]
-pub(super) struct Request<'a> {
-    pub method: &'a str,
+pub(super) struct Request {
+    pub method: Text,
     pub params: Json,
     /// A tool's arguments, as JSON text.
     pub arguments: Option<Text>,
@@ -23,154 +23,149 @@ const REPEATABLE: &str = "ping initialize server/discover tools/list prompts/lis
     resources/templates/list resources/read resources/subscribe resources/unsubscribe completion/complete \
     logging/setLevel tasks/get tasks/result";
 
-impl<'a> Request<'a> {
-    pub fn new(method: &'a str, params: Json) -> Self {
-        let is_repeatable = REPEATABLE.split(' ').any(|known| known == method);
-        Request { method, params, arguments: None, is_repeatable }
+impl Request {
+    pub fn new(method: impl Into<Text>, params: Json) -> Self {
+        let method = method.into();
+        Request { is_repeatable: method.is_one_of(REPEATABLE), method, params, arguments: None }
     }
 
     /// A request that only shows whether the server still knows `session`.
     pub fn harmless(session: &Session) -> Self {
-        Request::new(if session.is_modern() { "server/discover" } else { "ping" }, Json::default())
+        Request::new(if session.is_modern { "server/discover" } else { "ping" }, Json::default())
     }
-}
 
-pub(super) struct Reply {
-    pub result: Json,
-    pub session: Option<Text>,
-    pub credentials: Json,
+    fn is_handshake(&self) -> bool {
+        self.method.is("initialize")
+    }
+
+    fn is_opener(&self) -> bool {
+        self.is_handshake() || self.method.is("server/discover")
+    }
 }
 
 /// A request that is out. If it is dropped unanswered, the server is told to stop.
 pub(super) struct Pending {
     state: Shared<State>,
     session: Shared<Session>,
-    pub id: Json,
+    id: Json,
     exchange: Exchange,
-    /// The rest of a batch, last first.
-    batch: Vec<Json>,
+    /// The rest of a batch, which 2025-03-26 allows.
+    batch: Items,
     /// The ids of the questions that the server has asked on this stream.
-    asked: Vec<Json>,
+    asked: Option<Array>,
     cancellation: Option<Debt>,
 }
 
-impl State {
-    fn outgoing(&self, session: &Session, request: &Request<'_>, id: &Json, number: u32) -> Result<Outgoing> {
-        let Request { method, params, arguments, .. } = request;
-        let is_opener = matches!(*method, "initialize" | "server/discover");
-        let mut meta = Object::from(&session.meta).with("progressToken", (!is_opener).then_some(id));
-        if params.has("_meta") {
-            meta = Object::from(&params.get("_meta")).merge(&meta.into());
+impl Session {
+    fn outgoing(&self, method: &Text, params: &Json, body: Text, id: Option<u32>) -> Outgoing {
+        let mut route = self.route();
+        if self.is_modern_http() {
+            route.headers = headers::mirror_request(&route.headers, method, params).into();
         }
-        let mut route = session.route.clone();
-        if session.is_modern() && session.transport.kind() == TransportKind::Http {
-            let mut mirrored = Object::from(&route.headers);
-            headers::mirror_request(&mut mirrored, method, params);
-            if let Some(more) = arguments.as_ref().and_then(|arguments| self.argument_headers(params, arguments)) {
-                mirrored = mirrored.merge(&more);
-            }
-            route.headers = mirrored.into();
-        }
-        let params = params.with("_meta", (*method != "initialize").then_some(meta));
-        Ok(Outgoing { body: rpc::encode(id.clone(), method, params, arguments.as_ref())?, id: Some(number), route })
-    }
-
-    /// Sends `request` under a new id.
-    pub(super) async fn dispatch(
-        self: &Shared<Self>,
-        session: &Shared<Session>,
-        request: &Request<'_>,
-    ) -> Result<Pending> {
-        let number = self.last_id.with(|last| {
-            *last = last.wrapping_add(1);
-            *last
-        });
-        let id = session.id_prefix.map_or(number.into(), |prefix| format!("{prefix}-{number}").into());
-        let outgoing =
-            self.outgoing(session, request, &id, number).map_err(|error| error.with_fate(crate::Fate::NotRun))?;
-        // Over modern HTTP, closing the stream is the cancellation. An opening request can't be cancelled.
-        let needs_no_notice = (session.is_modern() && session.transport.kind() == TransportKind::Http)
-            || matches!(request.method, "initialize" | "server/discover");
-        let mut pending = Pending {
-            state: self.clone(),
-            session: session.clone(),
-            id,
-            exchange: Exchange::default(),
-            batch: Vec::new(),
-            asked: Vec::new(),
-            cancellation: (!needs_no_notice).then(|| Debt::new(self)),
-        };
-        pending.exchange = session.transport.send(&outgoing).await.inspect_err(|_| pending.cancellation = None)?;
-        Ok(pending)
-    }
-
-    /// Sends `request` and reads its stream up to the answer.
-    pub(super) async fn exchange(
-        self: &Shared<Self>,
-        session: &Shared<Session>,
-        request: &Request<'_>,
-        call: &Call,
-    ) -> Result<Reply> {
-        call.touch();
-        let mut pending = self.dispatch(session, request).await?;
-        loop {
-            let message = pending.next().await?;
-            call.touch();
-            if rpc::answers(&message, &pending.id) {
-                return pending.settle(&message);
-            } else if message.get("method").is("notifications/progress") {
-                call.report(message.get("params"));
-            } else {
-                pending.asked.extend(message.get("id").present().filter(|_| message.has("method")));
-                self.receive(session, &message);
-            }
-        }
+        Outgoing { body, id, route }
     }
 
     /// Sends a notification or a response.
-    pub(super) fn post(session: &Session, method: Option<&str>, body: Result<Text>) -> BoxFuture<'static, Result<()>> {
-        let (transport, mut route) = (session.transport.clone(), session.route.clone());
-        if let Some(method) = method.filter(|_| session.is_modern()) {
-            let mut mirrored = Object::from(&route.headers);
-            headers::mirror_request(&mut mirrored, method, &Json::default());
-            route.headers = mirrored.into();
-        }
-        Box::pin(async move { transport.send(&Outgoing { body: body?, id: None, route }).await.map(drop) })
+    pub fn post(self: &Shared<Self>, message: Result<Outgoing>) -> Work<'static> {
+        let session = self.clone();
+        Box::pin(async move { session.transport.send(&message?).await.map(|_| Json::default()) })
     }
 
-    pub(super) fn post_notification(session: &Session, method: &str, params: Json) -> BoxFuture<'static, Result<()>> {
-        Self::post(session, Some(method), rpc::encode(Json::default(), method, params, None))
+    pub fn notify(self: &Shared<Self>, method: impl Into<Text>, params: Json) -> Work<'static> {
+        let method = method.into();
+        let body = rpc::encode(Json::default(), &method, params, None);
+        self.post(body.map(|body| self.outgoing(&method, &Json::default(), body, None)))
     }
 }
 
 impl Pending {
-    /// The next message. The end of the stream is an error, since the answer never came.
-    pub async fn next(&mut self) -> Result<Json> {
-        if let Some(message) = self.batch.pop() {
-            return Ok(message);
-        }
-        let received = match &mut self.exchange.messages {
-            Some(messages) => messages.next().await,
-            None => Ok(None),
-        };
-        let ended = || Error::connection("The server's stream ended before the answer.");
-        self.batch = rpc::unbatch(received.and_then(|message| message.ok_or_else(ended))?);
-        self.batch.reverse();
-        Ok(self.batch.pop().unwrap_or_default())
+    /// Sends `request` under a new id.
+    pub fn dispatch<'a>(
+        state: &Shared<State>,
+        session: &Shared<Session>,
+        request: &'a Request,
+    ) -> BoxFuture<'a, Result<Box<Pending>>> {
+        let number = state.last_id.with(|last| {
+            *last = last.wrapping_add(1);
+            *last
+        });
+        let mut pending = Box::new(Pending {
+            state: state.clone(),
+            session: session.clone(),
+            id: session.id_prefix.get().present().map_or(number.into(), |prefix| text!("{}-{}", prefix, number).into()),
+            exchange: Exchange::default(),
+            batch: Items::default(),
+            asked: None,
+            cancellation: None,
+        });
+        Box::pin(async move {
+            let is_opener = request.is_opener();
+            let outgoing =
+                pending.outgoing(request, is_opener, number).map_err(|error| error.with_fate(Fate::NotRun))?;
+            // An opening request can't be cancelled.
+            if !is_opener && !pending.session.is_modern_http() {
+                pending.cancellation = Some(Debt::new(&pending.state));
+            }
+            let sent = pending.session.transport.send(&outgoing).await;
+            pending.exchange = sent.inspect_err(|_| pending.cancellation = None)?;
+            if is_opener {
+                pending.session.id.set(pending.exchange.session.take().into());
+            }
+            Ok(pending)
+        })
     }
 
-    pub fn settle(&mut self, answer: &Json) -> Result<Reply> {
-        self.cancellation = None;
-        self.asked.clear();
-        self.batch.drain(..).rev().for_each(|message| self.state.receive(&self.session, &message));
-        let Exchange { session, credentials, messages } = std::mem::take(&mut self.exchange);
-        messages.into_iter().for_each(|mut messages| messages.expect_end());
-        match answer.get("error").present() {
-            Some(error) => {
-                let in_url = self.state.remote.as_ref().map(|remote| remote.url.secrets()).unwrap_or_default();
-                Err(Error::rpc(&error, &Object::from(&credentials).merge(&in_url).into()))
+    fn outgoing(&self, request: &Request, is_opener: bool, number: u32) -> Result<Outgoing> {
+        let Request { method, params, arguments, .. } = request;
+        let mut meta = Object::from(&params.get("_meta")).merge(&self.session.meta);
+        if !is_opener {
+            meta.set("progressToken", &self.id);
+        }
+        let params = params.with("_meta", (!is_opener || self.session.is_modern).then_some(meta));
+        let body = rpc::encode(self.id.clone(), method, params.clone(), arguments.as_ref())?;
+        let mut outgoing = self.session.outgoing(method, &params, body, Some(number));
+        if self.session.is_modern_http()
+            && let Some(more) = self.state.argument_headers(request)
+        {
+            outgoing.route.headers = outgoing.route.headers.merged(&more);
+        }
+        Ok(outgoing)
+    }
+
+    /// The next message. The end of the stream is an error, since the answer never came.
+    pub fn next(&mut self) -> Work<'_> {
+        Box::pin(async move {
+            if let Some(message) = self.batch.next() {
+                return Ok(message);
             }
-            None => Ok(Reply { result: answer.get("result"), session, credentials }),
+            let received = match &mut self.exchange.messages {
+                Some(messages) => messages.next().await?,
+                None => None,
+            };
+            let message = received.ok_or_else(|| Error::connection("The server's stream ended before the answer."))?;
+            if !message.is_array() {
+                return Ok(message);
+            }
+            self.batch = message.items();
+            Ok(self.batch.next().unwrap_or_default())
+        })
+    }
+
+    pub fn is_answered_by(&self, message: &Json) -> bool {
+        rpc::answers(message, &self.id)
+    }
+
+    pub fn settle(&mut self, answer: &Json) -> Result<Json> {
+        (self.cancellation, self.asked) = (None, None);
+        for message in &mut self.batch {
+            self.state.receive(&self.session, &message);
+        }
+        if let Some(mut messages) = self.exchange.messages.take() {
+            messages.expect_end();
+        }
+        match answer.get("error").present() {
+            Some(error) => Err(self.state.rpc_error(&error, &self.exchange.credentials)),
+            None => Ok(answer.get("result")),
         }
     }
 }
@@ -178,13 +173,46 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         // Nobody wants their answers now, and an open question holds the clocks of other calls.
-        self.asked.iter().for_each(|id| self.state.end_question(id));
-        if let Some(debt) = self.cancellation.take() {
-            debt.pay(State::post_notification(
-                &self.session,
-                "notifications/cancelled",
-                object! { "requestId": &self.id },
-            ));
+        for id in Json::from(self.asked.take()).items() {
+            self.state.end_question(&id);
         }
+        if let Some(debt) = self.cancellation.take() {
+            debt.pay(self.session.notify("notifications/cancelled", object! { "requestId": &self.id }));
+        }
+    }
+}
+
+impl State {
+    /// The error for a JSON-RPC one, with no credential or key from the URL in it.
+    pub(super) fn rpc_error(&self, error: &Json, credentials: &Json) -> Error {
+        Error::rpc(
+            error,
+            self.remote.as_ref().map(|remote| remote.url.secrets(credentials)).as_ref().unwrap_or(credentials),
+        )
+    }
+}
+
+impl Call {
+    /// Sends `request` and reads its stream up to the answer.
+    pub(super) fn exchange<'a>(&'a self, session: &'a Shared<Session>, request: Request) -> Work<'a> {
+        Box::pin(async move {
+            self.touch();
+            let mut pending = Pending::dispatch(&self.state, session, &request).await?;
+            loop {
+                let message = pending.next().await?;
+                self.touch();
+                if pending.is_answered_by(&message) {
+                    self.credentials.set(pending.exchange.credentials.clone());
+                    return pending.settle(&message);
+                } else if message.get("method").is("notifications/progress") {
+                    self.report(message.get("params"));
+                } else {
+                    if message.has("method") && message.has("id") {
+                        pending.asked.get_or_insert_default().push(message.get("id"));
+                    }
+                    self.state.receive(session, &message);
+                }
+            }
+        })
     }
 }

@@ -1,74 +1,90 @@
 //! What the server starts: notifications, and questions for the caller's handlers in either era.
 
 use super::State;
+use super::options::invalid;
 use super::session::Session;
-use crate::host::{BoxFuture, Shared, Signal, Url, unless};
+use super::shutdown::Debt;
+use super::subscriptions::LISTS;
+use crate::host::{Shared, Signal, Url, Work, done, mapped, unless};
 use crate::limits::MAX_OPEN_QUESTIONS;
 use crate::protocol::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, reserved};
-use crate::{Error, Json, Kind, Object, Result, object};
+use crate::transport::Outgoing;
+use crate::{Error, Json, Object, Result, Text, object, text};
 
 impl State {
     /// Handles a message that is not the answer to a call, and that came in `session`.
     pub(super) fn receive(self: &Shared<Self>, session: &Shared<Session>, message: &Json) {
-        let Some(method) = message.string("method") else {
+        let Some(method) = message.text("method") else {
             if message.has("error") && !message.has("id") {
                 // Its text could echo credentials, and which ones isn't known without the request.
-                let code = Json::from(message.get("error").get("code").as_f64()).to_text();
-                self.warn(&format!("The server sent the error {code} for no request, so a call may time out."));
+                let code = message.get("error").get("code").as_f64();
+                self.warn(text!("The server sent the error {} for no request, so a call may time out.", code));
             }
             return;
         };
-        let params = message.get("params");
         if message.has("id") {
-            return self.serve(session.clone(), message.clone());
+            return self.serve(session.clone(), message);
         }
-        match method.strip_prefix("notifications/").unwrap_or_default() {
-            "message" => self.options.on_log.iter().for_each(|listener| listener(params.clone())),
-            "cancelled" => self.end_question(&params.get("requestId")),
-            "tools/list_changed" => self.changed("tools", Json::default()),
-            "prompts/list_changed" => self.changed("prompts", Json::default()),
-            "resources/list_changed" => self.changed("resources", Json::default()),
-            "resources/updated" => self.changed("resource", params.get("uri")),
-            _ => {}
+        let (params, topic) = (message.get("params"), method.strip_prefix("notifications/").unwrap_or_default());
+        if topic.is("cancelled") {
+            self.end_question(&params.get("requestId"));
+        } else if topic.is("resources/updated") {
+            self.changed("resource", params.get("uri"));
+        } else if let Some(listener) = self.options.on_log.as_ref().filter(|_| topic.is("message")) {
+            listener.tell(params);
+        } else {
+            for list in LISTS.iter().filter(|list| topic == text!("{}/list_changed", **list)) {
+                self.changed(list, Json::default());
+            }
         }
     }
 
     /// Answers a request of the older era in the background, so that its stream is still read meanwhile.
-    fn serve(self: &Shared<Self>, session: Shared<Session>, request: Json) {
-        let (state, id, over) = (self.clone(), request.get("id"), Signal::new());
+    fn serve(self: &Shared<Self>, session: Shared<Session>, request: &Json) {
+        let (state, request, over) = (self.clone(), request.clone(), Signal::new());
         let open = self.questions.with(|questions| {
-            questions.push((id.clone(), over.clone()));
+            questions.push((request.get("id"), over.clone()));
             questions.len()
         });
         if open > MAX_OPEN_QUESTIONS {
-            return self.end_question(&id);
+            return self.end_question(&request.get("id"));
         }
-        let task = Box::pin(async move {
+        let task = async move {
             // Which call a question belongs to can't be told, so the clocks of all stand still.
-            let pause = state.clock.pause();
-            let task = request.get("params").get("_meta").get(reserved!("related-task")).present();
+            let _pause = state.clock.pause();
+            let answering = state.answer(&request).unwrap_or_else(|error| done(Err(error)));
             // The next session numbers its questions afresh, so there the answer could be taken for another's.
-            let Some(outcome) = unless(session.ended.fired(), state.answer(request)).await else {
-                return state.end_question(&id);
-            };
-            let outcome = outcome.map(|result| match task {
+            if let Some(outcome) = unless(session.ended.fired(), answering).await {
+                let body = state.response_to(&request, outcome);
+                Debt::new(&state).pay(session.post(body.map(|body| Outgoing {
+                    body,
+                    id: None,
+                    route: session.route(),
+                })));
+            }
+            state.end_question(&request.get("id"));
+        };
+        self.spawn_until(&over, Box::pin(task));
+    }
+
+    fn response_to(&self, request: &Json, outcome: Result<Json>) -> Result<Text> {
+        let outcome = match outcome {
+            Ok(result) => Ok(match request.get("params").get("_meta").get(reserved!("related-task")).present() {
                 Some(task) => result.with("_meta", result.get("_meta").with(reserved!("related-task"), task)),
                 None => result,
-            });
-            let outcome = outcome.map_err(|error| {
-                if let Some(code @ (METHOD_NOT_FOUND | INVALID_PARAMS)) = error.rpc_code() {
-                    return (code, "The client did not declare this capability");
+            }),
+            Err(error) => Err(match error.rpc_code() {
+                Some(code) if code == METHOD_NOT_FOUND || code == INVALID_PARAMS => {
+                    object! { "code": code, "message": "The client did not declare this capability" }
                 }
-                // The reason may hold the caller's secrets, so the server isn't told it.
-                state.warn(error.message());
-                (INTERNAL_ERROR, "The client could not answer")
-            });
-            drop(pause);
-            let sending = State::post(&session, None, rpc::encode_response(id.clone(), outcome));
-            super::shutdown::Debt::new(&state).pay(sending);
-            state.end_question(&id);
-        });
-        self.spawn_until(&over, task);
+                _ => {
+                    // The reason may hold the caller's secrets, so the server isn't told it.
+                    self.warn(error.message());
+                    object! { "code": INTERNAL_ERROR, "message": "The client could not answer" }
+                }
+            }),
+        };
+        rpc::encode_response(&request.get("id"), outcome)
     }
 
     pub(super) fn end_question(&self, id: &Json) {
@@ -76,71 +92,80 @@ impl State {
             let position = questions.iter().rposition(|(open, _)| open == id)?;
             Some(questions.remove(position))
         });
-        question.iter().for_each(|(_, over)| over.fire());
+        if let Some((_, over)) = question {
+            over.fire();
+        }
     }
 
-    /// The result for one `{ method, params }`, whether it came as a request or in an input round.
-    pub(super) fn answer(&self, question: Json) -> BoxFuture<'_, Result<Json>> {
-        Box::pin(async move {
-            let method = question.text("method").unwrap_or_default().excerpt(80);
-            let params = Json::from(Object::from(&question.get("params").without_nulls()));
-            let (handler, option) = match method.as_str() {
-                "ping" => return Ok(object! {}),
-                "elicitation/create" => (&self.options.on_elicit, "onElicit"),
-                "sampling/createMessage" => (&self.options.on_sample, "onSample"),
-                "roots/list" => (&self.options.roots, "roots"),
-                _ => (&None, "any option"),
-            };
-            let Some(handler) = handler else {
-                let error =
-                    Error::config(format!("The server asked for {method}, and no handler was given in {option}."));
-                return Err(error.with("rpcCode", METHOD_NOT_FOUND));
-            };
-            let mode = params.get("mode");
-            let is_undeclared = match option {
-                "onElicit" => !(mode.is_null() || mode.is("form") || mode.is("url")),
-                _ => !params.get("tools").is_empty() && !self.options.samples_with_tools,
-            };
-            if is_undeclared {
-                let message = format!("The server's {method} has a mode or tools that were not offered.");
-                return Err(Error::protocol(message).with("rpcCode", INVALID_PARAMS));
-            }
-            if option == "onElicit" && mode.is("url") && !is_safe_to_open(&params.string_or_empty("url")) {
-                self.warn("Declined the server's request to open an address that is not HTTPS.");
-                return Ok(object! { "action": "decline" });
-            }
-            let answer = handler(params.clone()).await?;
-            let checked = match option {
-                "onElicit" => elicit_result(&params, &answer),
-                "roots"
-                    if !answer.items().all(|root| root.text("uri").is_some_and(|uri| uri.starts_with("file://"))) =>
-                {
-                    return Err(super::options::invalid("roots", "objects whose `uri` starts with file://"));
-                }
-                "roots" => (answer.kind() == Kind::Array).then(|| object! { "roots": answer }),
-                _ => answer.has("content").then_some(answer),
-            };
-            checked.ok_or_else(|| Error::config(format!("{option} gave no valid answer to {method}.")))
-        })
+    /// Starts on the result for one `{ method, params }`, whether it came as a request or in an input round.
+    pub(super) fn answer(&self, question: &Json) -> Result<Work<'static>> {
+        let method = question.text_or_empty("method").excerpt(80);
+        let params = Json::from(Object::from(&question.get("params").without_nulls()));
+        let (options, mode) = (&self.options, params.get("mode"));
+        let (handler, option, is_declared, check): (_, _, _, Check) = if method.is("elicitation/create") {
+            (&options.on_elicit, "onElicit", mode.is_null() || mode.is("form") || mode.is("url"), elicit_result)
+        } else if method.is("sampling/createMessage") {
+            (
+                &options.on_sample,
+                "onSample",
+                params.get("tools").is_empty() || options.samples_with_tools,
+                sample_result,
+            )
+        } else if method.is("roots/list") {
+            (&options.roots, "roots", true, roots_result)
+        } else if method.is("ping") {
+            return Ok(done(Ok(object! {})));
+        } else {
+            (&None, "any option", true, sample_result)
+        };
+        let Some(handler) = handler else {
+            let message = text!("The server asked for {}, and no handler was given in {}.", method, option);
+            return Err(Error::config(message).with("rpcCode", METHOD_NOT_FOUND));
+        };
+        if !is_declared {
+            let message = text!("The server's {} has a mode or tools that were not offered.", method);
+            return Err(Error::protocol(message).with("rpcCode", INVALID_PARAMS));
+        }
+        if option == "onElicit" && mode.is("url") && !is_safe_to_open(params.text_or_empty("url")) {
+            self.warn("Declined the server's request to open an address that is not HTTPS.");
+            return Ok(done(Ok(object! { "action": "decline" })));
+        }
+        Ok(mapped(handler.ask(params.clone()), move |answer| {
+            check(&params, answer?)?
+                .ok_or_else(|| Error::config(text!("{} gave no valid answer to {}.", option, &method)))
+        }))
     }
 }
 
-fn is_safe_to_open(address: &str) -> bool {
+/// From a question's params and its handler's answer to the result; `None` if the answer is not valid.
+type Check = fn(&Json, Json) -> Result<Option<Json>>;
+
+fn is_safe_to_open(address: Text) -> bool {
     address.starts_with("http") && Url::parse(address).is_ok_and(|url| url.is_secure())
 }
 
-/// The handler's answer, with the schema's defaults for the fields that an accepted form leaves out.
-fn elicit_result(params: &Json, answer: &Json) -> Option<Json> {
-    let action = answer.get("action");
-    if !action.is("accept") || params.get("mode").is("url") {
-        let is_valid = ["accept", "decline", "cancel"].iter().any(|known| action.is(known));
-        return is_valid.then(|| answer.with("content", Json::default()));
+fn sample_result(_: &Json, answer: Json) -> Result<Option<Json>> {
+    Ok(answer.has("content").then_some(answer))
+}
+
+fn roots_result(_: &Json, answer: Json) -> Result<Option<Json>> {
+    if !answer.items().all(|root| root.text_or_empty("uri").starts_with("file://")) {
+        return Err(invalid("roots", "objects whose `uri` starts with file://"));
     }
-    let mut content = Object::from(&answer.get("content").without_nulls());
-    for (name, field) in params.get("requestedSchema").get("properties").entries() {
-        if content.member(&name).is_null() {
-            content.set_member(&name, field.get("default").present().into());
+    Ok(answer.is_array().then(|| object! { "roots": answer }))
+}
+
+/// The schema's defaults fill in the fields that an accepted form leaves out.
+fn elicit_result(params: &Json, answer: Json) -> Result<Option<Json>> {
+    let action = answer.text_or_empty("action");
+    let content = (action.is("accept") && !params.get("mode").is("url")).then(|| {
+        let mut content = Object::from(&answer.get("content").without_nulls());
+        for (name, field) in params.get("requestedSchema").get("properties").entries() {
+            if content.member(&name).is_null() {
+                content.set_member(&name, field.get("default").present().into());
+            }
         }
-    }
-    Some(answer.with("content", content))
+        content
+    });
+    Ok(action.is_one_of("accept decline cancel").then(|| answer.with("content", content)))
 }

@@ -3,12 +3,11 @@
 use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
-use crate::host::{BoxFuture, Shared};
+use crate::host::{Shared, Work};
 use crate::limits::MAX_PAGES;
 use crate::protocol::headers;
 use crate::protocol::rpc::METHOD_NOT_FOUND;
-use crate::transport::TransportKind;
-use crate::{Code, Error, Json, Object, Result, object};
+use crate::{Array, Code, Error, Json, Object, object, text};
 
 /// The lists that a server has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,115 +21,103 @@ pub enum List {
 
 impl List {
     /// The method, the result's member that holds the entries, and the member that tells entries apart.
-    fn names(self) -> (&'static str, &'static str, &'static str) {
+    fn names(self) -> &'static [&'static str; 3] {
         match self {
-            List::Tools => ("tools/list", "tools", "name"),
-            List::Resources => ("resources/list", "resources", "uri"),
-            List::ResourceTemplates => ("resources/templates/list", "resourceTemplates", "uriTemplate"),
-            List::Prompts => ("prompts/list", "prompts", "name"),
+            List::Tools => &["tools/list", "tools", "name"],
+            List::Resources => &["resources/list", "resources", "uri"],
+            List::ResourceTemplates => &["resources/templates/list", "resourceTemplates", "uriTemplate"],
+            List::Prompts => &["prompts/list", "prompts", "name"],
         }
     }
 }
 
-/// The entries so far, in order and by key.
+/// The pages so far.
 #[derive(Default)]
 struct Joined {
-    entries: Vec<Json>,
+    entries: Array,
     by_key: Object,
     header_schemas: Object,
+    cursors: Object,
 }
 
 impl State {
     /// The whole list as an array.
-    pub async fn list(self: &Shared<Self>, list: List, options: &CallOptions) -> Result<Json> {
-        let call = self.call(options);
-        let work = Box::pin(async {
-            match self.recall(&self.lists, &list.names().0.into()).await? {
-                Some(entries) => Ok(entries),
-                None => self.fetch_list(list, &call).await,
-            }
-        });
-        call.bound(work).await
+    pub fn list(self: &Shared<Self>, list: List, options: &CallOptions) -> Work<'static> {
+        let call = self.call_with(options);
+        call.clone().bound(Box::pin(async move {
+            let [method, ..] = *list.names();
+            call.recall(&call.state.lists, method.into(), call.fetch_list(list)).await
+        }))
     }
 
-    pub(super) async fn relist_tools(self: &Shared<Self>, call: &Call) -> Result<()> {
-        self.fetch_list(List::Tools, call).await.map(drop)
-    }
-
-    fn fetch_list<'a>(self: &'a Shared<Self>, list: List, call: &'a Call) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(async move {
-            let (method, ..) = list.names();
-            let (mut joined, mut cursors, mut cursor) = (Joined::default(), Object::new(), None::<Json>);
-            let (epoch, mut expires_at, mut credentials) = (self.lists.epoch(), u64::MAX, Json::default());
-            let changes = self.catalog.get().changes;
-            for page in 0.. {
-                if page == MAX_PAGES {
-                    return Err(Error::new(Code::TooLarge, format!("{method} has more than {MAX_PAGES} pages.")));
-                }
-                let result = match self.perform(Request::new(method, object! { "cursor": cursor.take() }), call).await {
-                    Ok((reply, _)) => {
-                        if page > 0 && credentials != reply.credentials {
-                            expires_at = 0;
-                        }
-                        credentials = reply.credentials;
-                        reply.result
-                    }
-                    // A server without this feature has none of these.
-                    Err(error) if error.rpc_code() == Some(METHOD_NOT_FOUND) && page == 0 => Json::default(),
-                    Err(error) => return Err(error),
-                };
-                expires_at = expires_at.min(self.runtime().now().saturating_add(result.count("ttlMs").unwrap_or(0)));
-                self.join_page(list, &result, &mut joined);
-                cursor = result
-                    .get("nextCursor")
-                    .present()
-                    .filter(|next| next.as_bool().is_none() && cursors.member(&next.to_text()).is_null());
-                let Some(next) = &cursor else { break };
-                cursors.set_member(&next.to_text(), true.into());
-            }
-            let entries = Json::from(joined.entries);
-            if expires_at > self.runtime().now() {
-                self.lists.put(&method.into(), &entries, &credentials, expires_at, epoch);
-            }
-            if list == List::Tools {
-                self.learn_tools(joined.by_key.into(), joined.header_schemas.into(), Some(changes));
-            }
-            Ok(entries)
-        })
-    }
-
-    fn join_page(&self, list: List, page: &Json, joined: &mut Joined) {
-        let (method, member, key) = list.names();
+    /// Adds the entries of `page`, and gives the cursor of the next one, unless that came before.
+    fn join_page(&self, list: List, page: &Json, joined: &mut Joined) -> Option<Json> {
+        let [method, member, key] = *list.names();
         let entries = page.get(member);
-        let session = self.session.get();
-        let sends_headers =
-            list == List::Tools && session.is_modern() && session.transport.kind() == TransportKind::Http;
-        let checks_headers = sends_headers && headers::any_in(&entries);
+        let checks_headers = list == List::Tools && self.session().is_modern_http() && headers::any_in(&entries);
         for entry in entries.items() {
             let Some(key) = entry.text(key) else {
-                self.warn(&format!("Dropped an entry of {method} that has no {key}."));
+                self.warn(text!("Dropped an entry of {} that has no {}.", method, key));
                 continue;
             };
-            let mut entry = entry.without_nulls();
-            if list == List::Tools && !entry.get("inputSchema").is_object() {
-                entry = entry.with("inputSchema", object! { "type": "object" });
-            }
             if !joined.by_key.member(&key).is_null() {
                 continue;
             }
-            if checks_headers && headers::any_in(&entry) {
-                let schema = entry.get("inputSchema");
+            let mut entry = entry.without_nulls();
+            let schema = entry.get("inputSchema");
+            if list == List::Tools && !schema.is_object() {
+                entry = entry.with("inputSchema", object! { "type": "object" });
+            } else if checks_headers && headers::any_in(&schema) {
                 if let Err(reason) = headers::mirror_arguments(&schema, &Json::default()) {
-                    self.warn(&format!("Dropped the tool \"{}\": its x-mcp-header {reason}.", key.excerpt(128)));
+                    self.warn(text!("Dropped the tool \"{}\": its x-mcp-header {}.", key.excerpt(128), reason));
                     continue;
                 }
                 // A copy, since the caller gets the original and may change it.
-                joined
-                    .header_schemas
-                    .set_member(&key, schema.stringify().and_then(|text| Json::parse(&text)).ok().into());
+                joined.header_schemas.set_member(&key, Json::parse(&schema.to_text()).unwrap_or_default());
             }
-            joined.by_key.set_member(&key, entry.clone());
-            joined.entries.push(entry);
+            joined.entries.push(&entry);
+            joined.by_key.set_member(&key, entry);
         }
+        let cursor = page.get("nextCursor").present().filter(|next| next.as_bool().is_none())?;
+        let name = cursor.to_text();
+        let is_new = joined.cursors.member(&name).is_null();
+        joined.cursors.set_member(&name, true.into());
+        is_new.then_some(cursor)
+    }
+}
+
+impl Call {
+    pub(super) fn fetch_list(&self, list: List) -> Work<'_> {
+        Box::pin(async move {
+            let (state, [method, ..]) = (&self.state, *list.names());
+            let (mut joined, mut cursor, mut credentials) = (Joined::default(), None, None);
+            let (epoch, changes, mut expires_at) = (state.lists.epoch(), state.catalog.changes.get(), u64::MAX);
+            for page in 0.. {
+                if page == MAX_PAGES {
+                    return Err(Error::new(Code::TooLarge, text!("{} has more than {} pages.", method, MAX_PAGES)));
+                }
+                let result = match self.perform(Request::new(method, object! { "cursor": cursor })).await {
+                    // A server without this feature has none of these.
+                    Err(error) if error.rpc_code() == Some(METHOD_NOT_FOUND) && page == 0 => Json::default(),
+                    outcome => outcome?,
+                };
+                let is_one_caller =
+                    credentials.replace(self.credentials.get()).is_none_or(|it| Some(it) == credentials);
+                let ttl_ms = result.count("ttlMs").filter(|_| is_one_caller).unwrap_or(0);
+                expires_at = expires_at.min(self.clock.wall_now().saturating_add(ttl_ms));
+                cursor = state.join_page(list, &result, &mut joined);
+                if cursor.is_none() {
+                    break;
+                }
+            }
+            let entries = Json::from(joined.entries);
+            if expires_at > self.clock.wall_now() {
+                state.lists.put(&method.into(), &entries, &credentials.into(), expires_at, epoch);
+            }
+            if list == List::Tools {
+                state.catalog.learn(joined.by_key.into(), joined.header_schemas.into(), changes);
+            }
+            Ok(entries)
+        })
     }
 }

@@ -16,6 +16,7 @@ mod session;
 mod shutdown;
 mod snapshot;
 mod state;
+mod stream;
 mod subscriptions;
 #[cfg(feature = "tasks")]
 mod tasks;
@@ -31,7 +32,7 @@ pub(crate) use state::State;
 pub use subscriptions::{Change, Subscription, Watch};
 pub(crate) use tools::arguments_text;
 
-use crate::host::{Shareable, Shared};
+use crate::host::{Listener, Shareable, Shared};
 use crate::protocol::{Prompt, PromptResult, Resource, ResourceContents, ResourceTemplate, Tool, ToolResult};
 use crate::transport::TransportKind;
 use crate::{Json, Result, Revision, object};
@@ -59,9 +60,14 @@ impl Client {
 
     /// As [`Client::connect`], with options.
     pub async fn connect_with(server: impl Into<Server>, options: Options) -> Result<Client> {
-        let client = Client(Shared::new(Owner(State::new(server.into(), options)?)));
+        let client = Client::new(server.into(), options)?;
         client.state().start().await?;
         Ok(client)
+    }
+
+    /// A client whose state is yet to be started.
+    pub(crate) fn new(server: Server, options: Options) -> Result<Client> {
+        Ok(Client(Shared::new(Owner(State::new(server, options)?))))
     }
 
     pub(crate) fn state(&self) -> &Shared<State> {
@@ -70,27 +76,27 @@ impl Client {
 
     /// The server's name and version, as it reports them.
     pub fn server_info(&self) -> Json {
-        self.state().server().get("serverInfo")
+        self.state().description().get("serverInfo")
     }
 
     /// What the server says that it can do.
     pub fn capabilities(&self) -> Json {
-        self.state().server().get("capabilities")
+        self.state().session().capabilities()
     }
 
     /// The server's advice to a model.
     pub fn instructions(&self) -> Option<String> {
-        self.state().server().string("instructions")
+        self.state().description().string("instructions")
     }
 
     /// The revision in use.
     pub fn protocol_version(&self) -> Revision {
-        self.state().session.get().route.revision
+        self.state().session().revision.get()
     }
 
     /// The transport in use.
     pub fn transport(&self) -> TransportKind {
-        self.state().session.get().transport.kind()
+        self.state().session().kind
     }
 
     async fn list<T: From<Json>>(&self, list: List) -> Result<Vec<T>> {
@@ -159,7 +165,7 @@ impl Client {
 
     /// As [`Client::request`], with a timeout of its own or a progress callback.
     pub async fn request_with(&self, method: &str, params: Json, options: CallOptions) -> Result<Json> {
-        self.state().request(method, params, &options).await
+        self.state().request(method.into(), params, &options)?.await
     }
 
     /// One of the lists as an array, with a timeout of its own.
@@ -169,7 +175,7 @@ impl Client {
 
     /// Sends any notification, such as `notifications/roots/list_changed`.
     pub async fn notify(&self, method: &str, params: Json) -> Result<()> {
-        self.state().notify(method, params).await.map(drop)
+        self.state().notify(method.into(), params).await.map(drop)
     }
 
     /// Calls `listener` for each change that `watch` names, until the subscription is dropped.
@@ -178,8 +184,10 @@ impl Client {
         watch: Watch,
         listener: impl Fn(Change) + Shareable + 'static,
     ) -> Result<Subscription> {
-        let listener = Shared::new(move |change| listener(Change::from(change)));
-        Subscription::open(self, watch.into(), listener).await
+        let listener = Listener::new(move |change| listener(Change::from(change)));
+        let subscription = Subscription::new(self, watch.into(), listener)?;
+        subscription.open().await?;
+        Ok(subscription)
     }
 
     /// What a later client needs to skip the handshake, for [`Options::resume`]. It holds no token.
@@ -189,11 +197,11 @@ impl Client {
 
     /// Settles pending calls, ends the server's session and releases everything.
     pub async fn close(&self) {
-        self.state().close(false).await;
+        _ = self.state().close(false).await;
     }
 
     /// As [`Client::close`], but the session stays open for a later resume.
     pub async fn close_keeping_session(&self) {
-        self.state().close(true).await;
+        _ = self.state().close(true).await;
     }
 }

@@ -1,14 +1,15 @@
 //! Finding a server's era, revision and transport, and opening a session with it.
 
-use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
 use super::retry::blames_session;
 use super::session::{Session, capabilities};
-use crate::host::{BoxFuture, Shared, platform, unless};
+use super::shutdown::Debt;
+use crate::error::Origin;
+use crate::host::{BoxFuture, Shared, Work, platform, unless};
 use crate::limits::{HTTP_PROBE_TIMEOUT_MS, JOB_LEASE_MS, PROBE_TIMEOUT_MS};
 use crate::protocol::rpc::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
-use crate::transport::{Transport, TransportKind};
+use crate::transport::TransportKind;
 use crate::{Code, Error, Json, Result, Revision, object};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,35 +27,30 @@ struct Plan {
     pinned: Option<Revision>,
     /// The revision to offer in a handshake.
     older: Revision,
-    untried: Vec<Step>,
+    /// Whether each step, by its number, may still be taken.
+    untried: [bool; 4],
     probe_timed_out: bool,
     handshake_error: Option<Error>,
 }
 
 impl Plan {
     fn new(pinned: Option<Revision>, kind: TransportKind, has_fallback: bool) -> Self {
-        let mut untried = vec![Step::Probe, Step::Discover, Step::Handshake, Step::HandshakeOverSse];
-        untried.retain(|step| match step {
-            Step::Probe => pinned.is_none() && kind != TransportKind::Sse,
-            Step::Discover => pinned.is_none_or(Revision::is_modern),
-            Step::Handshake => !pinned.is_some_and(Revision::is_modern),
-            Step::HandshakeOverSse => !pinned.is_some_and(Revision::is_modern) && has_fallback,
-        });
+        let may_be_older = !pinned.is_some_and(Revision::is_modern);
+        let may_probe = pinned.is_none() && kind != TransportKind::Sse;
+        let untried = [may_probe, pinned.is_none_or(Revision::is_modern), may_be_older, may_be_older && has_fallback];
         let older = pinned.unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
         Plan { pinned, older, untried, probe_timed_out: false, handshake_error: None }
     }
 
     fn take(&mut self, wanted: &[Step]) -> Option<Step> {
-        let step = *wanted.iter().find(|step| self.untried.contains(step))?;
-        self.untried.retain(|untried| *untried != step);
-        Some(step)
+        wanted.iter().copied().find(|step| self.untried.get_mut(*step as usize).is_some_and(std::mem::take))
     }
 
     fn after(&mut self, failed: Step, error: Error) -> Result<Step> {
-        let supported = error.data().unwrap_or_default().get("supported");
+        let supported = error.field("data").get("supported");
         let is_final = matches!(error.code(), Code::Unauthorized | Code::Config | Code::Closed | Code::TooLarge)
             || error.status() == Some(429)
-            || error.field("redirected").as_bool().is_some();
+            || error.origin() == Origin::Redirect;
         let is_refusal =
             matches!(error.code(), Code::Cors | Code::Protocol) || matches!(error.status(), Some(400..500));
         let next: &[Step] = match failed {
@@ -83,11 +79,11 @@ impl Plan {
             }
             Step::Probe | Step::Discover => &[],
             Step::Handshake if self.probe_timed_out && error.code() == Code::Server => &[Step::Discover],
-            Step::Handshake if is_refusal && error.field("shookHands").is_null() => {
+            Step::Handshake if is_refusal && error.origin() != Origin::AfterHandshake => {
                 self.handshake_error = Some(error.clone());
                 &[Step::Probe, Step::HandshakeOverSse]
             }
-            Step::HandshakeOverSse if error.field("noStream").as_bool().is_some() => {
+            Step::HandshakeOverSse if error.origin() == Origin::StreamOpening => {
                 // It is no HTTP+SSE server, so the earlier error is the one that explains.
                 let next = if is_refusal { self.take(&[Step::Probe, Step::Handshake]) } else { None };
                 return next.ok_or_else(|| self.handshake_error.take().unwrap_or(error));
@@ -98,132 +94,125 @@ impl Plan {
     }
 }
 
-impl State {
+impl Call {
     /// The current session, after opening another if it has ended.
-    pub(super) async fn live_session(self: &Shared<Self>, call: &Call) -> Result<Shared<Session>> {
-        let mut session = self.session.get();
-        if session.ended.has_fired() {
-            session = self.open_session(call).await?;
-        }
-        if !session.is_modern() && self.handlers_lack_stream() {
-            self.listen_for_handlers().await;
-        }
-        Ok(session)
-    }
-
-    /// Negotiates, once for all the calls that are waiting.
-    pub(super) fn open_session<'a>(self: &'a Shared<Self>, call: &'a Call) -> BoxFuture<'a, Result<Shared<Session>>> {
+    pub(super) fn live_session(&self) -> BoxFuture<'_, Result<Shared<Session>>> {
         Box::pin(async move {
-            let turn = self.negotiating.enter(self.runtime(), JOB_LEASE_MS).await?;
-            let previous = self.session.get();
-            if !previous.ended.has_fired() {
-                return Ok(previous);
+            let state = &self.state;
+            if state.session().ended.has_fired() {
+                // Once for all the calls that are waiting.
+                let turn = state.negotiating.enter(&self.clock, JOB_LEASE_MS).await?;
+                let outcome = unless(Box::pin(turn.keep(&self.clock, JOB_LEASE_MS)), self.negotiate()).await;
+                outcome.transpose().map_err(|error| turn.fail(error))?;
             }
-            let outcome =
-                unless(Box::pin(turn.keep(self.runtime(), JOB_LEASE_MS)), Box::pin(self.negotiate(&previous, call)))
-                    .await;
-            let session = outcome.ok_or_else(Error::closed)?.map_err(|error| turn.fail(error))?;
-            self.session.set(session.clone());
-            self.forget_cached();
+            let session = state.session();
+            if state.handlers_lack_stream(&session) {
+                state.start_keeper(None).await;
+            }
             Ok(session)
         })
     }
 
-    async fn negotiate(self: &Shared<Self>, previous: &Session, call: &Call) -> Result<Shared<Session>> {
-        let mut plan = Plan::new(self.options.protocol_version, self.transport.kind(), self.fallback.is_some());
-        let first: &[Step] = match previous.transport.kind() {
-            _ if previous.is_modern() => &[Step::Probe, Step::Handshake],
-            TransportKind::Sse => &[Step::HandshakeOverSse, Step::Handshake],
-            _ => &[Step::Handshake],
-        };
-        let mut step = plan.take(first).unwrap_or(Step::Discover);
-        loop {
-            let transport =
-                self.fallback.as_ref().filter(|_| step == Step::HandshakeOverSse).unwrap_or(&self.transport);
-            let outcome = match step {
-                Step::Probe | Step::Discover => self.discover(step, call).await,
-                Step::Handshake | Step::HandshakeOverSse => self.shake_hands(transport, plan.older, call).await,
-            };
-            match outcome {
-                Ok(session) => return Ok(session),
-                Err(error) => step = plan.after(step, error)?,
+    fn negotiate(&self) -> Work<'_> {
+        Box::pin(async move {
+            let (state, previous) = (&self.state, self.state.session());
+            if !previous.ended.has_fired() {
+                return Ok(Json::default());
             }
-        }
+            let mut plan = Plan::new(state.options.protocol_version, state.transport.kind(), state.fallback.is_some());
+            let first: &[Step] = match previous.kind {
+                _ if previous.is_modern => &[Step::Probe, Step::Handshake],
+                TransportKind::Sse => &[Step::HandshakeOverSse, Step::Handshake],
+                _ => &[Step::Handshake],
+            };
+            let mut step = plan.take(first).unwrap_or(Step::Discover);
+            loop {
+                let transport =
+                    state.fallback.as_ref().filter(|_| step == Step::HandshakeOverSse).unwrap_or(&state.transport);
+                let is_modern = matches!(step, Step::Probe | Step::Discover);
+                let session =
+                    Session::new(transport, if is_modern { Revision::NEWEST } else { plan.older }, &state.options);
+                let outcome = if is_modern { self.discover(&session, step) } else { self.shake_hands(&session) }.await;
+                let Err(error) = outcome else {
+                    state.session.set(session);
+                    state.forget_cached();
+                    return outcome;
+                };
+                if session.has_id() && session.is_http() {
+                    Debt::new(state).pay(session.end());
+                }
+                step = plan.after(step, error)?;
+            }
+        })
     }
 
-    async fn discover(self: &Shared<Self>, step: Step, call: &Call) -> Result<Shared<Session>> {
-        let session = || Session::new(&self.transport, Revision::NEWEST, &self.options);
-        let (opening, request) = (Shared::new(session()), Request::new("server/discover", Json::default()));
-        let mut probe = self.call(&CallOptions::new());
-        if step == Step::Probe {
-            let is_http = self.transport.kind() == TransportKind::Http;
-            probe.timeout_ms = if is_http { HTTP_PROBE_TIMEOUT_MS } else { PROBE_TIMEOUT_MS }.min(call.timeout_ms / 2);
-        }
+    fn discover<'a>(&self, session: &'a Shared<Session>, step: Step) -> Work<'a> {
+        let probe_ms =
+            if session.is_http() { HTTP_PROBE_TIMEOUT_MS } else { PROBE_TIMEOUT_MS }.min(self.timeout_ms / 2);
+        let probe = self
+            .state
+            .call_with(&CallOptions { timeout_ms: (step == Step::Probe).then_some(probe_ms), ..CallOptions::new() });
         // The probe's own deadline stands in for the call's.
-        let _pause = call.clock.pause();
-        let result =
-            probe.bound(Box::pin(async { Ok(self.send(&request, &probe, Some(&opening)).await?.result) })).await?;
-        let supported = result.get("supportedVersions");
-        if !supported.includes(Revision::NEWEST.as_str()) {
-            let error = Error::protocol("The server does not speak 2026-07-28.");
-            return Err(error.with("rpcCode", UNSUPPORTED_VERSION).with("data", object! { "supported": supported }));
-        }
-        let mut session = session();
-        session.describe(&result);
-        Ok(Shared::new(session))
+        let pause = self.clock.pause();
+        probe.clone().bound(Box::pin(async move {
+            let _pause = pause;
+            let result = probe.send_in(Some(session), Request::harmless(session)).await?;
+            let supported = result.get("supportedVersions");
+            if !supported.includes(Revision::NEWEST.as_str()) {
+                let error = Error::protocol("The server does not speak 2026-07-28.");
+                return Err(error
+                    .with("rpcCode", UNSUPPORTED_VERSION)
+                    .with("data", object! { "supported": supported }));
+            }
+            session.describe(&result);
+            Ok(result)
+        }))
     }
 
-    async fn shake_hands(
-        self: &Shared<Self>,
-        transport: &Shared<dyn Transport>,
-        offer: Revision,
-        call: &Call,
-    ) -> Result<Shared<Session>> {
-        let options = &self.options;
-        let mut opening = Session::new(transport, offer, options);
-        opening.route.headers = Json::default();
+    fn shake_hands<'a>(&'a self, session: &'a Shared<Session>) -> Work<'a> {
+        let (options, offer) = (&self.state.options, session.revision.get());
         let params = object! {
             "protocolVersion": offer.as_str(),
             "capabilities": capabilities(offer, options),
             "clientInfo": &options.client_info,
         };
-        let reply = self.send(&Request::new("initialize", params), call, Some(&Shared::new(opening))).await?;
-        let revision = Revision::choose(&[reply.result.get("protocolVersion")].into(), options.protocol_version);
-        let revision = revision.map_err(|error| error.with("shookHands", true))?;
-        let mut session = Session::new(transport, revision.min(Revision::NEWEST_WITH_HANDSHAKE), options);
-        session.route.session = reply.session;
-        session.describe(&reply.result);
-        self.confirm(&mut session).await.map_err(|error| error.with("shookHands", true))?;
-        let session = Shared::new(session);
-        if options.on_log.is_some() && session.server.get("capabilities").has("logging") {
-            let request = Request::new("logging/setLevel", object! { "level": &options.log_level });
-            if let Err(error) = self.send(&request, call, Some(&session)).await {
-                self.warn(error.and("The log level was not set.").message());
+        session.headers.set(Json::default());
+        Box::pin(async move {
+            let result = self.send_in(Some(session), Request::new("initialize", params)).await?;
+            let revision = Revision::choose(&result.get("protocolVersion").listed(), options.protocol_version);
+            session.agree_on(revision.map_err(after_handshake)?.min(Revision::NEWEST_WITH_HANDSHAKE));
+            session.describe(&result);
+            while let Err(error) = session.notify("notifications/initialized", Json::default()).await
+                && self.is_worth_repeating(session, error).map_err(after_handshake)?
+            {}
+            if options.on_log.is_some() && session.capabilities().has("logging") {
+                let request = Request::new("logging/setLevel", object! { "level": &options.log_level });
+                if let Err(error) = self.send_in(Some(session), request).await {
+                    self.state.warn_of(error, "The log level was not set.");
+                }
             }
-        }
-        Ok(session)
+            Ok(result)
+        })
     }
 
-    /// Ends the handshake. As the first message with the session's headers, it shows whether a browser allows them.
-    async fn confirm(&self, session: &mut Session) -> Result<()> {
-        loop {
-            let Err(error) = Self::post_notification(session, "notifications/initialized", Json::default()).await
-            else {
-                return Ok(());
-            };
-            let is_id_missing = session.route.session.is_none() && error.status().is_some() && blames_session(&error);
-            match error.code() {
-                Code::Cors if session.route.headers.is_object() => session.route.headers = Json::default(),
-                _ if is_id_missing && platform::is_page() => {
-                    let fix = "The browser hides the session id: the server must list Mcp-Session-Id in Access-Control-Expose-Headers.";
-                    return Err(error.with_code(Code::Cors).and(fix));
-                }
-                Code::Http | Code::Server if session.transport.kind() == TransportKind::Http => {
-                    self.warn(error.and("Going on although the end of the handshake was refused.").message());
-                    return Ok(());
-                }
-                _ => return Err(error),
+    /// For a failed end of the handshake. As the first message with the session's headers, it shows whether a browser allows them.
+    fn is_worth_repeating(&self, session: &Session, error: Error) -> Result<bool> {
+        let is_id_missing = !session.has_id() && error.status().is_some() && blames_session(&error);
+        match error.code() {
+            Code::Cors if session.headers.replace(Json::default()).is_object() => Ok(true),
+            _ if is_id_missing && platform::is_page() => {
+                let fix = "The browser hides the session id: the server must list Mcp-Session-Id in Access-Control-Expose-Headers.";
+                Err(error.with_code(Code::Cors).and(fix))
             }
+            Code::Http | Code::Server if session.is_http() => {
+                self.state.warn_of(error, "Going on although the end of the handshake was refused.");
+                Ok(false)
+            }
+            _ => Err(error),
         }
     }
+}
+
+fn after_handshake(error: Error) -> Error {
+    error.with_origin(Origin::AfterHandshake)
 }

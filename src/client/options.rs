@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use crate::host::{Handler, Http, Listener, Reply, Runtime, Shareable, Shared, Validator, answer_with, platform};
+use crate::host::{Handler, Http, Listener, Reply, Runtime, Shareable, Shared, Validator, platform};
 use crate::limits::{MAX_MESSAGE_BYTES, MAX_TOTAL_MS, TIMEOUT_MS};
 use crate::transport::{Channel, Transport, TransportKind};
-use crate::{Error, Json, Kind, Object, Result, Revision, object};
+use crate::{Error, Json, Kind, Result, Revision, Text, object, text};
 
 /// A server to connect to. A string converts to a URL.
 pub enum Server {
     /// A server over HTTP.
-    Url(String),
+    Url(Text),
     /// A server at the other end of a connection that all requests share.
     Channel(Box<dyn Channel>),
     /// A server that is started as a child process.
@@ -28,7 +28,7 @@ impl<T: AsRef<str> + ?Sized> From<&T> for Server {
 
 impl From<String> for Server {
     fn from(url: String) -> Self {
-        Server::Url(url)
+        Server::Url(url.into())
     }
 }
 
@@ -58,7 +58,8 @@ pub struct Options {
     pub(crate) roots: Option<Handler>,
     pub(crate) on_log: Option<Listener>,
     pub(crate) on_warning: Listener,
-    pub(crate) validator: Option<Shared<dyn Validator>>,
+    /// It is asked `{ schema, value }`, and gives what is wrong, if anything.
+    pub(crate) validator: Option<Handler>,
     pub(crate) http: Option<Shared<dyn Http>>,
     pub(crate) runtime: Shared<dyn Runtime>,
 }
@@ -87,12 +88,19 @@ impl Default for Options {
             samples_with_tools: false,
             roots: None,
             on_log: None,
-            on_warning: Shared::new(platform::warn),
-            validator: platform::validator(),
+            on_warning: Listener::new(platform::warn),
+            validator: platform::validator().map(as_handler),
             http: None,
             runtime: platform::runtime(),
         }
     }
+}
+
+fn as_handler(validator: Shared<dyn Validator>) -> Handler {
+    Handler::from_async(move |question| {
+        let validator = validator.clone();
+        async move { validator.check(&question.get("schema"), &question.get("value")).await.map(Json::from) }
+    })
 }
 
 pub(crate) fn millis(duration: Duration) -> u64 {
@@ -111,11 +119,11 @@ pub(crate) fn setting(settings: &Json, key: &str, kind: Kind, expected: &str) ->
 pub(crate) fn number_setting(settings: &Json, key: &str, least: u64) -> Result<Option<u64>> {
     let Some(value) = settings.get(key).present() else { return Ok(None) };
     let number = value.as_f64().filter(|number| *number >= least as f64);
-    number.map(|number| Some(number as u64)).ok_or_else(|| invalid(key, &format!("a number from {least} up")))
+    number.map(|number| Some(number as u64)).ok_or_else(|| invalid(key, text!("a number from {} up", least)))
 }
 
-pub(crate) fn invalid(key: &str, expected: &str) -> Error {
-    Error::config(format!("`{key}` must be {expected}."))
+pub(crate) fn invalid(key: &str, expected: impl Into<Json>) -> Error {
+    Error::config(text!("`{}` must be {}.", key, expected))
 }
 
 impl Options {
@@ -136,7 +144,7 @@ impl Options {
             self.protocol_version = Some(revision);
         }
         if let Some(headers) = setting(settings, "headers", Kind::Object, "an object or a function")? {
-            self.headers = Object::from(&self.headers).merge(&headers).into();
+            self.headers = self.headers.merged(&headers);
         }
         match settings.get("auth") {
             auth if auth.is_null() => {}
@@ -185,7 +193,7 @@ impl Options {
 
     /// Asks for an object of further headers before each request.
     pub fn headers_from<F: Reply<Json>>(self, source: impl Fn() -> F + Shareable + 'static) -> Self {
-        Options { header_source: Some(answer_with(move |_| source())), ..self }
+        Options { header_source: Some(Handler::from_async(move |_| source())), ..self }
     }
 
     /// Sends a bearer token.
@@ -196,7 +204,7 @@ impl Options {
     /// Asks for a bearer token before each request. The argument is `true` when the last one was refused.
     pub fn token_from<F: Reply<String>>(self, source: impl Fn(bool) -> F + Shareable + 'static) -> Self {
         let ask = move |context: Json| futures::TryFutureExt::map_ok(source(context.flag("rejected")), Json::from);
-        Options { token_source: Some(answer_with(ask)), ..self }
+        Options { token_source: Some(Handler::from_async(ask)), ..self }
     }
 
     /// Logs in when the server asks for it.
@@ -242,32 +250,32 @@ impl Options {
 
     /// Answers the server's questions to the user, with an object such as `{ action: "accept", content }`.
     pub fn on_elicit<F: Reply<Json>>(self, handler: impl Fn(Json) -> F + Shareable + 'static) -> Self {
-        Options { on_elicit: Some(answer_with(handler)), ..self }
+        Options { on_elicit: Some(Handler::from_async(handler)), ..self }
     }
 
     /// Answers the server's requests for a model's reply.
     pub fn on_sample<F: Reply<Json>>(self, handler: impl Fn(Json) -> F + Shareable + 'static) -> Self {
-        Options { on_sample: Some(answer_with(handler)), ..self }
+        Options { on_sample: Some(Handler::from_async(handler)), ..self }
     }
 
     /// Gives the array of `{ uri, name }` roots that the server may work in.
     pub fn roots<F: Reply<Json>>(self, source: impl Fn() -> F + Shareable + 'static) -> Self {
-        Options { roots: Some(answer_with(move |_| source())), ..self }
+        Options { roots: Some(Handler::from_async(move |_| source())), ..self }
     }
 
     /// Receives the server's log messages from `level` up.
     pub fn on_log(self, level: &str, listener: impl Fn(Json) + Shareable + 'static) -> Self {
-        Options { on_log: Some(Shared::new(listener)), log_level: level.into(), ..self }
+        Options { on_log: Some(Listener::new(listener)), log_level: level.into(), ..self }
     }
 
     /// Hears of what was tolerated or dropped. By default that goes to standard error.
     pub fn on_warning(self, listener: impl Fn(&str) + Shareable + 'static) -> Self {
-        Options { on_warning: Shared::new(move |text: Json| listener(&String::from(text.to_text()))), ..self }
+        Options { on_warning: Listener::new(move |text| listener(&String::from(text.to_text()))), ..self }
     }
 
     /// Replaces the validator of structured output. `None` turns validation off.
     pub fn validator(self, validator: Option<Shared<dyn Validator>>) -> Self {
-        Options { validator, ..self }
+        Options { validator: validator.map(as_handler), ..self }
     }
 
     /// Sends every request, OAuth's included, through `http`.

@@ -2,132 +2,117 @@
 
 use super::State;
 use super::call::{Call, CallOptions};
-use super::exchange::{Reply, Request};
+use super::exchange::Request;
 use super::tools::arguments_text;
-use crate::host::{BoxFuture, Shared};
+use crate::host::{Shared, Work};
 use crate::limits::MAX_INPUT_ROUNDS;
 use crate::protocol::rpc::URL_ELICITATION_REQUIRED;
-use crate::{Code, Error, Json, Kind, Object, Result, object};
+use crate::{Code, Error, Json, Object, Result, Text, object, text};
 
 /// The pause before asking again when the server only says "not yet".
 const EMPTY_ROUND_MS: u64 = 100;
 
 impl State {
     /// Any request, with the caching and the checks that its method has.
-    pub async fn request(self: &Shared<Self>, method: &str, params: Json, options: &CallOptions) -> Result<Json> {
+    pub fn request(self: &Shared<Self>, method: Text, params: Json, options: &CallOptions) -> Result<Work<'static>> {
         if !params.is_null() && !params.is_object() {
             return Err(Error::config("The params must be an object."));
         }
-        if method == "tools/call" {
+        if method.is("tools/call") {
             let arguments = arguments_text(&params.get("arguments"))?;
-            return self.call_tool(params.with("arguments", Json::default()), arguments, options).await;
+            return Ok(self.call_tool(params.with("arguments", Json::default()), arguments, options));
         }
-        let (call, request) = (self.call(options), Request::new(method, params));
-        let work = Box::pin(async {
-            let result = match method {
-                "resources/read" => self.read_through(&self.contents, request, None, &call).await?,
-                _ => self.perform(request, &call).await?.0.result,
-            };
-            Ok(if result.is_object() {
-                result.without_nulls()
-            } else {
-                object! {}
-            })
-        });
-        call.bound(work).await
+        let (call, request) = (self.call_with(options), Request::new(method, params));
+        Ok(call.clone().bound(Box::pin(async move {
+            let is_read = request.method.is("resources/read");
+            let result = if is_read { call.read_through(request, 0) } else { call.perform(request) }.await?;
+            Ok(Object::from(&result.without_nulls()).into())
+        })))
     }
 
-    pub async fn notify(self: &Shared<Self>, method: &str, params: Json) -> Result<Json> {
-        let call = self.call(&CallOptions::new());
-        let work = Box::pin(async {
-            let session = self.live_session(&call).await?;
+    pub fn notify(self: &Shared<Self>, method: Text, params: Json) -> Work<'static> {
+        let call = self.call();
+        call.clone().bound(Box::pin(async move {
+            let session = call.live_session().await?;
             // Modern servers ask for the roots each time that they need them.
-            if !(session.is_modern() && method == "notifications/roots/list_changed") {
-                Self::post_notification(&session, method, params).await?;
+            if session.is_modern && method.is("notifications/roots/list_changed") {
+                return Ok(Json::default());
             }
-            Ok(Json::default())
-        });
-        call.bound(work).await
+            session.notify(method, params).await
+        }))
     }
+}
 
-    /// The final reply, and whether it came with no input from us, which alone may be cached.
-    pub(super) fn perform<'a>(
-        self: &'a Shared<Self>,
-        mut request: Request<'a>,
-        call: &'a Call,
-    ) -> BoxFuture<'a, Result<(Reply, bool)>> {
+impl Call {
+    pub(super) fn perform(&self, mut request: Request) -> Work<'_> {
         Box::pin(async move {
-            for round in 0..=MAX_INPUT_ROUNDS {
-                let reply = match self.send(&request, call, None).await {
-                    Err(error) if error.rpc_code() == Some(URL_ELICITATION_REQUIRED) && round < MAX_INPUT_ROUNDS => {
-                        self.visit_urls(error, call).await?;
+            let mut round = 0;
+            loop {
+                let (is_first, is_last) = (round == 0, round == MAX_INPUT_ROUNDS);
+                round += 1;
+                let result = match self.send(request.clone()).await {
+                    Err(error) if error.rpc_code() == Some(URL_ELICITATION_REQUIRED) && !is_last => {
+                        self.visit_urls(error).await?;
                         continue;
                     }
                     outcome => outcome?,
                 };
                 #[cfg(feature = "tasks")]
-                if let Some(task) = super::tasks::task_in(&request, &reply.result) {
-                    return Ok((
-                        Reply { result: self.follow_task(task, reply.credentials.clone(), call).await?, ..reply },
-                        false,
-                    ));
+                if let Some(task) = super::tasks::task_in(&request, &result) {
+                    self.is_direct.set(false);
+                    return self.follow_task(task).await;
                 }
-                let kind = reply.result.get("resultType");
+                let kind = result.get("resultType");
                 if kind.is_null() || kind.is("complete") {
-                    return Ok((reply, round == 0));
+                    self.is_direct.set(is_first);
+                    return Ok(result);
                 } else if !kind.is("input_required") {
-                    return Err(Error::protocol(format!(
+                    return Err(Error::protocol(text!(
                         "The server sent an unknown resultType: {}",
                         kind.to_text().excerpt(80)
                     )));
-                } else if round == MAX_INPUT_ROUNDS {
-                    break;
+                } else if is_last {
+                    let message = text!("The server asked for input more than {} times in one call.", MAX_INPUT_ROUNDS);
+                    return Err(Error::new(Code::TooLarge, message));
                 }
-                let questions = reply.result.get("inputRequests");
-                let answers = if questions.keys().is_empty() {
-                    call.rest(EMPTY_ROUND_MS).await;
-                    Json::default()
-                } else {
-                    self.answer_all(&questions, call).await?
-                };
-                let state = reply.result.get("requestState").present();
-                request.params =
-                    Object::from(&request.params).with("inputResponses", answers).with("requestState", state).into();
+                request.params = request.params.with("requestState", result.get("requestState").present());
+                let answers = self.answer_all(result.get("inputRequests")).await?;
+                request.params = request.params.with("inputResponses", answers);
             }
-            Err(Error::new(
-                Code::TooLarge,
-                format!("The server asked for input more than {MAX_INPUT_ROUNDS} times in one call."),
-            ))
         })
     }
 
-    /// Answers an object of input requests, one at a time, with the call's clock stopped.
-    pub(super) async fn answer_all(&self, questions: &Json, call: &Call) -> Result<Json> {
-        let _pause = call.clock.pause();
-        let mut answers = Object::new();
-        for (key, question) in questions.entries() {
-            answers.set_member(&key, self.answer(question).await?);
-        }
-        Ok(answers.into())
+    /// Answers an object of input requests, one at a time, with the clock stopped. If there is none, it only waits.
+    pub(super) fn answer_all(&self, questions: Json) -> Work<'_> {
+        Box::pin(async move {
+            let (pause, mut answers) = (self.clock.pause(), None::<Object>);
+            for (key, question) in questions.entries() {
+                let answer = self.state.answer(&question)?.await?;
+                answers.get_or_insert_default().set_member(&key, answer);
+            }
+            if answers.is_none() {
+                drop(pause);
+                self.rest(EMPTY_ROUND_MS).await;
+            }
+            Ok(answers.into())
+        })
     }
 
     /// In 2025-11-25, a server refuses a call until the user has been to some addresses. Gives `refusal` back unless they go.
-    async fn visit_urls(&self, refusal: Error, call: &Call) -> Result<()> {
-        let visits = refusal.data().unwrap_or_default().get("elicitations");
-        if visits.kind() != Kind::Array || visits.is_empty() || self.options.on_elicit.is_none() {
-            return Err(refusal);
-        }
-        let _pause = call.clock.pause();
-        for params in visits.items() {
-            if !self
-                .answer(object! { "method": "elicitation/create", "params": params })
-                .await?
-                .get("action")
-                .is("accept")
-            {
+    fn visit_urls(&self, refusal: Error) -> Work<'_> {
+        Box::pin(async move {
+            let visits = refusal.field("data").get("elicitations");
+            if visits.is_empty() || self.state.options.on_elicit.is_none() {
                 return Err(refusal);
             }
-        }
-        Ok(())
+            let _pause = self.clock.pause();
+            for params in visits.items() {
+                let answer = self.state.answer(&object! { "method": "elicitation/create", "params": params })?.await?;
+                if !answer.get("action").is("accept") {
+                    return Err(refusal);
+                }
+            }
+            Ok(Json::default())
+        })
     }
 }

@@ -3,18 +3,25 @@
 use super::options::Options;
 use crate::host::{Lock, Shared, Signal};
 use crate::protocol::rpc::reserved;
-use crate::transport::{Route, Transport};
+use crate::transport::{Route, Transport, TransportKind};
 use crate::{Json, Object, Revision, object};
 
+/// What is behind a lock changes only while the session is being opened, but for `is_confirmed`.
 pub(super) struct Session {
     pub transport: Shared<dyn Transport>,
-    pub route: Route,
+    pub kind: TransportKind,
+    pub is_modern: bool,
+    pub revision: Lock<Revision>,
+    /// The server's name for it, if it gave one.
+    pub id: Lock<Json>,
+    /// The protocol's headers on each request; missing if they must be left out.
+    pub headers: Lock<Json>,
     /// What each request's `_meta` starts from.
     pub meta: Json,
     /// `serverInfo`, `capabilities` and `instructions`.
-    pub server: Json,
+    pub server: Lock<Json>,
     /// Keeps request ids apart in a session that other clients may have resumed too, as servers route answers by id.
-    pub id_prefix: Option<u64>,
+    pub id_prefix: Lock<Json>,
     /// False while it rests on a snapshot alone.
     pub is_confirmed: Lock<bool>,
     /// Fires when the server no longer knows it. The next call then opens another.
@@ -22,7 +29,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(transport: &Shared<dyn Transport>, revision: Revision, options: &Options) -> Self {
+    pub fn new(transport: &Shared<dyn Transport>, revision: Revision, options: &Options) -> Shared<Self> {
         let meta = revision.is_modern().then(|| {
             object! {
                 (reserved!("protocolVersion")): revision.as_str(),
@@ -31,30 +38,59 @@ impl Session {
                 (reserved!("logLevel")): options.on_log.as_ref().map(|_| &options.log_level),
             }
         });
-        // Servers from before the header existed don't let it through a browser's preflight.
-        let version = (revision >= Revision::V2025_06_18).then_some(revision.as_str());
-        Session {
+        let session = Shared::new(Session {
             transport: transport.clone(),
-            route: Route { revision, session: None, headers: object! { "mcp-protocol-version": version } },
+            kind: transport.kind(),
+            is_modern: revision.is_modern(),
+            revision: Lock::new(revision),
+            id: Lock::default(),
+            headers: Lock::default(),
             meta: meta.into(),
-            server: Json::default(),
-            id_prefix: None,
+            server: Lock::default(),
+            id_prefix: Lock::default(),
             is_confirmed: Lock::new(true),
             ended: Signal::new(),
-        }
+        });
+        session.agree_on(revision);
+        session
     }
 
-    pub fn is_modern(&self) -> bool {
-        self.route.revision.is_modern()
+    /// Takes up a revision of the session's era.
+    pub fn agree_on(&self, revision: Revision) {
+        // Servers from before the header existed don't let it through a browser's preflight.
+        let version = (revision >= Revision::V2025_06_18).then_some(revision.as_str());
+        self.revision.set(revision);
+        self.headers.set(object! { "mcp-protocol-version": version });
+    }
+
+    pub fn route(&self) -> Route {
+        Route { revision: self.revision.get(), session: self.id.get().into_text(), headers: self.headers.get() }
+    }
+
+    pub fn has_id(&self) -> bool {
+        !self.id.get().is_null()
+    }
+
+    pub fn is_http(&self) -> bool {
+        self.kind == TransportKind::Http
+    }
+
+    /// Whether requests are mirrored in headers, and cancelled by closing their stream.
+    pub fn is_modern_http(&self) -> bool {
+        self.is_modern && self.is_http()
+    }
+
+    pub fn capabilities(&self) -> Json {
+        self.server.get().get("capabilities")
     }
 
     /// Takes the server's account of itself from a handshake, a discovery or a snapshot.
-    pub fn describe(&mut self, source: &Json) {
-        self.server = object! {
+    pub fn describe(&self, source: &Json) {
+        self.server.set(object! {
             "serverInfo": source.get("_meta").get(reserved!("serverInfo")).or(source.get("serverInfo")).present(),
             "capabilities": Object::from(&source.get("capabilities").without_nulls()),
             "instructions": source.text("instructions"),
-        };
+        });
     }
 }
 

@@ -1,8 +1,9 @@
 //! Closing, and the last words that are owed to the server before it.
 
 use super::State;
-use crate::Result;
-use crate::host::{BoxFuture, Shared, unless};
+use super::session::Session;
+use crate::Json;
+use crate::host::{Shared, Work, either, mapped};
 use crate::limits::FAREWELL_MS;
 use crate::transport::TransportKind;
 
@@ -16,16 +17,12 @@ impl Debt {
     }
 
     /// Tells the server in the background. Nobody is waiting for the outcome, so a failure is dropped.
-    pub fn pay(self, sending: BoxFuture<'static, Result<()>>) {
+    pub fn pay(self, sending: Work<'static>) {
         let state = self.0.clone();
-        if state.closed.has_fired() {
-            return;
+        if !state.closed.has_fired() {
+            let stop = either(state.closed.fired(), state.clock.sleep(state.options.timeout_ms.max(FAREWELL_MS)));
+            state.clock.spawn(either(mapped(sending, move |_| _ = &self), stop));
         }
-        state.runtime().spawn(Box::pin(async move {
-            let limit = self.0.runtime().sleep(self.0.options.timeout_ms.max(FAREWELL_MS));
-            let stop = Box::pin(async { unless(limit, self.0.closed.fired()).await.unwrap_or_default() });
-            unless(stop, sending).await;
-        }));
     }
 }
 
@@ -35,39 +32,54 @@ impl Drop for Debt {
     }
 }
 
+impl Session {
+    /// Ends it on the server, and releases its transport.
+    pub(super) fn end(self: Shared<Self>) -> Work<'static> {
+        Box::pin(async move {
+            self.transport.close(&self.route()).await;
+            Ok(Json::default())
+        })
+    }
+}
+
 impl State {
-    pub async fn close(&self, keep_session: bool) {
-        if self.closing.has_fired() {
-            // Another caller is closing. It may be dropped half way, so the wait has an end.
-            return unless(self.runtime().sleep(FAREWELL_MS * 3), self.closed.fired()).await.unwrap_or_default();
-        }
-        self.closing.fire();
-        let give_up_at = self.runtime().now() + FAREWELL_MS / 4;
-        while self.unfinished.get() > 0 && self.runtime().now() < give_up_at {
-            self.runtime().sleep(2).await;
-        }
-        let session = self.session.get();
-        for transport in self.transports() {
-            let mut route = session.route.clone();
-            let is_http = transport.kind() == TransportKind::Http;
-            route.session = route.session.filter(|_| !keep_session && transport.kind() == session.transport.kind());
-            // A process needs time to be asked, told and then made to stop.
-            let limit_ms = if is_http { FAREWELL_MS } else { FAREWELL_MS * 3 };
-            unless(self.runtime().sleep(limit_ms), transport.close(&route)).await;
-        }
-        self.abandon();
+    pub fn close(self: &Shared<Self>, keep_session: bool) -> Work<'static> {
+        let state = self.clone();
+        Box::pin(async move {
+            let clock = &state.clock;
+            if state.closing.has_fired() {
+                // Another caller is closing. It may be dropped half way, so the wait has an end.
+                either(state.closed.fired(), clock.sleep(FAREWELL_MS * 3)).await;
+                return Ok(Json::default());
+            }
+            state.closing.fire();
+            let give_up_at = clock.wall_now() + FAREWELL_MS / 4;
+            while state.unfinished.get() > 0 && clock.wall_now() < give_up_at {
+                clock.sleep(2).await;
+            }
+            for transport in state.transports() {
+                let (session, kind) = (state.session(), transport.kind());
+                let mut route = session.route();
+                route.session = route.session.filter(|_| !keep_session && kind == session.kind);
+                // A process needs time to be asked, told and then made to stop.
+                let limit_ms = if kind == TransportKind::Http { FAREWELL_MS } else { FAREWELL_MS * 3 };
+                either(transport.close(&route), clock.sleep(limit_ms)).await;
+            }
+            state.abandon();
+            Ok(Json::default())
+        })
     }
 
     /// Ends the session and forgets what it showed, as the next caller may be someone else.
     #[cfg(feature = "oauth")]
     pub async fn end_session(&self) {
-        let session = self.session.get();
-        if session.transport.kind() == TransportKind::Http {
-            unless(self.runtime().sleep(FAREWELL_MS), session.transport.close(&session.route)).await;
+        let session = self.session();
+        if session.is_http() {
+            self.clock.within(FAREWELL_MS, session.clone().end()).await;
         }
         session.transport.disconnect();
         session.ended.fire();
-        self.catalog.set(Default::default());
+        self.catalog.learn(Json::default(), Json::default(), 0);
         self.forget_cached();
     }
 

@@ -2,40 +2,42 @@
 
 use super::State;
 use super::session::Session;
-use crate::host::{Shared, checked_headers, platform};
+use crate::host::{checked_headers, platform};
 use crate::json::fingerprint;
-use crate::transport::TransportKind;
-use crate::{Json, Object, Revision, object};
+use crate::{Json, Revision, object};
 
 const FORMAT_VERSION: u64 = 1;
 
 impl State {
-    /// Names the server without giving away a key in its URL.
+    /// Names the server without giving away a key in its URL. It has the 53 bits that any JSON reader keeps.
     fn server_fingerprint(&self) -> Json {
-        self.remote.as_ref().map(|remote| fingerprint(&String::from(remote.url.href().clone())).to_string()).into()
+        self.remote.as_ref().map(|remote| fingerprint(&String::from(remote.url.href())) >> 11).into()
     }
 
     /// `serverInfo`, `capabilities`, `instructions`, `protocolVersion` and `transport`.
     pub fn description(&self) -> Json {
-        let session = self.session.get();
-        let description = Object::from(&session.server).with("protocolVersion", session.route.revision.as_str());
-        description.with("transport", session.transport.kind().as_str()).into()
+        let session = self.session();
+        session
+            .server
+            .get()
+            .with("protocolVersion", session.revision.get().as_str())
+            .with("transport", session.kind.as_str())
     }
 
     pub fn snapshot(&self) -> Json {
-        let session = self.session.get();
+        let session = self.session();
         // On any other transport, the session ends with the connection.
-        let is_resumable = session.transport.kind() == TransportKind::Http && !session.ended.has_fired();
+        let is_resumable = session.is_http() && !session.ended.has_fired();
         let own = object! {
             "version": FORMAT_VERSION,
             "server": self.server_fingerprint(),
-            "sessionId": session.route.session.clone().filter(|_| is_resumable),
-            "omitVersionHeader": session.route.headers.is_null().then_some(true),
+            "sessionId": is_resumable.then(|| session.id.get()),
+            "omitVersionHeader": session.headers.get().is_null().then_some(true),
             "needsHandshake": (!is_resumable).then_some(true),
-            "tools": self.catalog.get().by_name,
-            "headerSchemas": self.catalog.get().header_schemas,
+            "tools": self.catalog.by_name.get(),
+            "headerSchemas": self.catalog.header_schemas.get(),
         };
-        Object::from(&own).merge(&self.description()).into()
+        own.merged(&self.description())
     }
 
     /// Takes up the snapshot in the options. `false` if there is none for this server and these options.
@@ -49,20 +51,21 @@ impl State {
         let transport = self.transports().find(|transport| snapshot.get("transport").is(transport.kind().as_str()));
         let (Some(revision), Some(transport)) = (revision, transport) else { return false };
         let id = checked_headers(&object! { "id": snapshot.get("sessionId") });
-        let mut session = Session::new(transport, revision, &self.options);
+        let session = Session::new(transport, revision, &self.options);
         session.describe(snapshot);
         session.is_confirmed.set(false);
         if snapshot.flag("omitVersionHeader") {
-            session.route.headers = Json::default();
+            session.headers.set(Json::default());
         }
         match id {
-            Ok(id) if !snapshot.flag("needsHandshake") => session.route.session = id.text("id"),
+            Ok(id) if !snapshot.flag("needsHandshake") => session.id.set(id.get("id")),
             _ => session.ended.fire(),
         }
-        session.id_prefix =
-            session.route.session.as_ref().map(|_| (platform::random_fraction() * (1u64 << 52) as f64) as u64);
-        self.session.set(Shared::new(session));
-        self.learn_tools(snapshot.get("tools"), snapshot.get("headerSchemas"), Some(0));
+        if session.has_id() {
+            session.id_prefix.set((platform::random_fraction() * (1u64 << 52) as f64).floor().into());
+        }
+        self.session.set(session);
+        self.catalog.learn(snapshot.get("tools"), snapshot.get("headerSchemas"), 0);
         true
     }
 }

@@ -1,19 +1,22 @@
 //! What one client knows and holds. The other files of this module add its behaviour.
 
 use super::cache::Cache;
-use super::call::CallOptions;
 use super::options::{Options, Server};
 use super::session::Session;
+use super::stream::Keeper;
 use super::subscriptions::Watchers;
 use super::tools::Catalog;
-use crate::host::{BoxFuture, Clock, Gate, Lock, Runtime, Shared, Signal, Url, checked_headers, platform, unless};
-use crate::transport::remote::{Authorizer, Remote, TokenSource, bearer};
+use crate::host::{
+    BoxFuture, Clock, Gate, Listener, Lock, Shared, Signal, Url, Work, checked_headers, either, mapped, platform,
+};
+use crate::transport::authorizer::{TokenSource, bearer};
+use crate::transport::remote::Remote;
 use crate::transport::{LegacySse, Multiplexer, Streamable, Transport, TransportKind};
-use crate::{Error, Json, Object, Result, Revision};
+use crate::{Error, Json, Result, Revision, Text};
 
 pub(crate) struct State {
     pub options: Options,
-    pub(super) clock: Clock,
+    pub clock: Clock,
     pub(super) remote: Option<Shared<Remote>>,
     #[cfg(feature = "oauth")]
     pub oauth: Option<Shared<crate::auth::Login>>,
@@ -24,11 +27,12 @@ pub(crate) struct State {
     pub(super) session: Lock<Shared<Session>>,
     pub(super) negotiating: Gate,
     pub(super) last_id: Lock<u32>,
-    pub(super) catalog: Lock<Catalog>,
+    pub(super) catalog: Catalog,
     pub(super) lists: Cache,
     /// Tool results and resource contents, which a write may outdate.
     pub(super) contents: Cache,
     pub(super) watchers: Watchers,
+    pub(super) keeper: Keeper,
     /// The server's requests that are being answered, by id.
     pub(super) questions: Lock<Vec<(Json, Signal)>>,
     /// Requests and notices that still owe the server a word, which `close` waits for.
@@ -40,8 +44,7 @@ pub(crate) struct State {
 impl State {
     pub fn new(server: Server, options: Options) -> Result<Shared<State>> {
         let clock = Clock::new(options.runtime.clone());
-        let multiplex =
-            |channel| Shared::new(Multiplexer::new(channel, options.runtime.clone())) as Shared<dyn Transport>;
+        let multiplex = |channel| Shared::new(Multiplexer::new(channel, clock.clone())) as Shared<dyn Transport>;
         #[cfg(feature = "oauth")]
         let mut oauth = None;
         let (remote, transport, fallback) = match server {
@@ -51,11 +54,11 @@ impl State {
             Server::Command(command) => (None, multiplex(command.into_channel(&options)), None),
             Server::Url(url) => {
                 #[cfg_attr(not(feature = "oauth"), expect(unused_mut))]
-                let mut remote = remote(&url, &options)?;
+                let mut remote = remote(url, &clock, &options)?;
                 #[cfg(feature = "oauth")]
                 if let Some(settings) = &options.oauth {
                     let login = crate::auth::Login::new(settings.clone(), &remote, &clock, &options)?;
-                    remote.authorizer = Some(Shared::new(login.clone()));
+                    remote.authorizer = Some(Box::new(login.clone()));
                     oauth = Some(login);
                 }
                 let remote = Shared::new(remote);
@@ -77,13 +80,14 @@ impl State {
             oauth,
             transport,
             fallback,
-            session: Lock::new(Shared::new(unopened)),
+            session: Lock::new(unopened),
             negotiating: Gate::default(),
             last_id: Lock::default(),
-            catalog: Lock::default(),
+            catalog: Catalog::default(),
             lists: Cache::default(),
             contents: Cache::default(),
             watchers: Watchers::default(),
+            keeper: Keeper::default(),
             questions: Lock::default(),
             unfinished: Lock::default(),
             closing: Signal::new(),
@@ -91,12 +95,12 @@ impl State {
         });
         for transport in state.transports() {
             let (state, source) = (Shared::downgrade(&state), Shared::downgrade(transport));
-            transport.deliver_to(Shared::new(move |message| {
+            transport.deliver_to(Listener::new(move |message| {
                 let (Some(state), Some(source)) = (state.upgrade(), source.upgrade()) else { return };
-                let mut session = state.session.get();
+                let mut session = state.session();
                 if session.ended.has_fired() {
                     // It came in the middle of a handshake.
-                    session = Shared::new(Session::new(&source, Revision::V2024_11_05, &state.options));
+                    session = Session::new(&source, Revision::V2024_11_05, &state.options);
                 }
                 state.receive(&session, &message);
             }));
@@ -105,66 +109,59 @@ impl State {
     }
 
     /// Takes up the snapshot if there is a usable one, and else opens a session.
-    pub async fn start(self: &Shared<Self>) -> Result<()> {
-        #[cfg(feature = "oauth")]
-        if let Some(login) = &self.oauth {
-            login.finish_pending().await?;
-        }
-        if self.resume() {
-            return Ok(());
-        }
-        let call = self.call(&CallOptions::new());
-        let opening = Box::pin(async {
-            self.open_session(&call).await?;
-            self.listen_for_handlers().await;
-            Ok(Json::default())
-        });
-        let opened = call.bound(opening).await;
-        if opened.is_err() {
-            self.close(false).await;
-        }
-        opened.map(drop)
+    pub fn start(self: &Shared<Self>) -> Work<'_> {
+        Box::pin(async move {
+            #[cfg(feature = "oauth")]
+            if let Some(login) = &self.oauth {
+                login.finish_pending().await?;
+            }
+            if self.resume() {
+                return Ok(Json::default());
+            }
+            let call = self.call();
+            let opened =
+                call.clone().bound(mapped(call.live_session(), |opened| opened.map(|_| Json::default()))).await;
+            if opened.is_err() {
+                self.close(false).await?;
+            }
+            opened
+        })
     }
 
     pub(super) fn transports(&self) -> impl Iterator<Item = &Shared<dyn Transport>> {
         std::iter::once(&self.transport).chain(&self.fallback)
     }
 
-    /// `serverInfo`, `capabilities` and `instructions`.
-    pub fn server(&self) -> Json {
-        self.session.get().server.clone()
+    pub(super) fn session(&self) -> Shared<Session> {
+        self.session.get()
     }
 
-    pub fn runtime(&self) -> &dyn Runtime {
-        self.clock.runtime()
+    pub fn warn(&self, message: impl Into<Text>) {
+        self.options.on_warning.tell(message.into());
     }
 
-    pub fn warn(&self, message: &str) {
-        (self.options.on_warning)(message.into());
+    /// Warns of `error`, and of what follows from it.
+    pub(super) fn warn_of(&self, error: Error, consequence: &str) {
+        self.warn(error.and(consequence).message());
     }
 
     /// Runs `task` in the background until `stop` fires or the client closes.
     pub(super) fn spawn_until(&self, stop: &Signal, task: BoxFuture<'static, ()>) {
-        let (closing, stop) = (self.closing.fired(), stop.fired());
-        let stop = Box::pin(async { unless(closing, stop).await.unwrap_or_default() });
-        self.runtime().spawn(Box::pin(async { unless(stop, task).await.unwrap_or_default() }));
+        self.clock.spawn(either(task, either(stop.fired(), self.closing.fired())));
     }
 }
 
-fn remote(url: &str, options: &Options) -> Result<Remote> {
+fn remote(url: Text, clock: &Clock, options: &Options) -> Result<Remote> {
     let has_headers = options.headers.is_object() || !options.token.is_null();
-    let headers = Object::from(&checked_headers(&options.headers)?).merge(&bearer(options.token.clone())?);
+    let headers = checked_headers(&options.headers)?.merged(&bearer(options.token.clone())?);
     let no_http = || Error::config("Connecting to a URL needs the `http` feature, or an `Http` of your own.");
     Ok(Remote {
         url: Url::parse(url)?,
         http: options.http.clone().or_else(platform::http).ok_or_else(no_http)?,
-        runtime: options.runtime.clone(),
+        clock: clock.clone(),
         headers: has_headers.then_some(headers).into(),
         header_source: options.header_source.clone(),
-        authorizer: options
-            .token_source
-            .clone()
-            .map(|ask| Shared::new(TokenSource::new(ask)) as Shared<dyn Authorizer>),
+        authorizer: options.token_source.clone().map(|ask| Box::new(TokenSource(ask)) as _),
         max_message_bytes: options.max_message_bytes,
     })
 }

@@ -1,11 +1,11 @@
 //! Tasks: the extension of 2026-07-28, and the core feature of 2025-11-25 for tools that insist on it.
 
 use super::State;
-use super::call::{Call, CallOptions};
+use super::call::Call;
 use super::exchange::Request;
 use super::retry::is_passing;
 use super::shutdown::Debt;
-use crate::host::{BoxFuture, Shared, unless};
+use crate::host::{BoxFuture, Shared, Work, unless};
 use crate::limits::MAX_INPUT_ROUNDS;
 use crate::{Code, Error, Fate, Json, Object, Result, object};
 
@@ -13,8 +13,8 @@ const DEFAULT_POLL_MS: u64 = 1_000;
 const LEAST_POLL_MS: u64 = 20;
 
 /// The task that the server made of `request`, if it did.
-pub(super) fn task_in(request: &Request<'_>, result: &Json) -> Option<Json> {
-    if request.method != "tools/call" {
+pub(super) fn task_in(request: &Request, result: &Json) -> Option<Json> {
+    if request.arguments.is_none() {
         None
     } else if result.get("resultType").is("task") {
         Some(result.clone())
@@ -33,109 +33,108 @@ struct Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let Some(debt) = self.cancellation.take() else { return };
-        let (state, request) = (self.state.clone(), Request::new("tasks/cancel", self.reference.clone()));
-        debt.pay(Box::pin(async move {
-            state.exchange(&state.session.get(), &request, &state.call(&CallOptions::new())).await.map(drop)
-        }));
+        let (call, request) = (self.state.call(), Request::new("tasks/cancel", self.reference.clone()));
+        debt.pay(Box::pin(async move { call.exchange(&call.state.session(), request).await }));
     }
 }
 
-impl State {
+/// What a task's status calls for.
+enum Next {
+    Over(Result<Json>),
+    /// In 2025-11-25, the result comes from a request of its own, which carries the task's questions too.
+    FetchResult,
+    Poll {
+        after_ms: u64,
+    },
+    Answer(Json),
+}
+
+impl Call {
+    fn next_for(&self, task: &Json, questions: Json, may_ask: bool) -> Result<Next> {
+        let status = task.text_or_empty("status");
+        let (is_over, is_running) = (status.is_one_of("completed failed"), status.is_one_of("working input_required"));
+        Ok(if status.is("completed") && task.has("result") {
+            Next::Over(Ok(task.get("result")))
+        } else if status.is("failed") && task.has("error") {
+            Next::Over(Err(self.state.rpc_error(&task.get("error"), &self.credentials.get())))
+        } else if status.is("cancelled") {
+            Next::Over(Err(Error::new(Code::Server, "The server cancelled the task.").with_fate(Fate::Answered)))
+        } else if (is_over || status.is("input_required")) && !self.state.session().is_modern {
+            Next::FetchResult
+        } else if is_over && task.get("resultType").is("task") {
+            Next::Poll { after_ms: 0 }
+        } else if is_running && questions.keys().is_empty() {
+            let asked_ms = task.get("pollIntervalMs").or(task.get("pollInterval")).as_count();
+            Next::Poll { after_ms: asked_ms.unwrap_or(DEFAULT_POLL_MS).max(LEAST_POLL_MS) }
+        } else if is_running && may_ask {
+            Next::Answer(questions)
+        } else {
+            return Err(Error::protocol("The server's task has no usable status or result, or never stops asking."));
+        })
+    }
+
     /// Polls `task` to its result.
-    pub(super) async fn follow_task(
-        self: &Shared<Self>,
-        mut task: Json,
-        mut credentials: Json,
-        call: &Call,
-    ) -> Result<Json> {
+    pub(super) fn follow_task(&self, mut task: Json) -> Work<'_> {
         let reference = object! { "taskId": task.get("taskId") };
-        let mut running =
-            Running { state: self.clone(), reference: reference.clone(), cancellation: Some(Debt::new(self)) };
-        let is_modern = self.session.get().is_modern();
-        let (mut answered, mut rounds, mut reports) = (Object::new(), 0, 0u32);
-        let (mut last_message, mut heard_at) = (None, call.clock.now());
-        call.is_in_doubt.set(true);
-        let outcome = loop {
-            let (status, message) = (task.string_or_empty("status"), task.text("statusMessage"));
-            if message.is_some() && message != last_message {
-                reports += 1;
-                call.report(object! { "progress": reports, "message": message.clone() });
-                last_message = message;
-            }
-            let questions = unanswered(&task, &mut answered);
-            let request = match status.as_str() {
-                "completed" if task.has("result") => break Ok(task.get("result")),
-                "failed" if task.has("error") => break Err(Error::rpc(&task.get("error"), &credentials)),
-                "cancelled" => {
-                    break Err(Error::new(Code::Server, "The server cancelled the task.").with_fate(Fate::Answered));
+        let mut running = Running { state: self.state.clone(), reference, cancellation: Some(Debt::new(&self.state)) };
+        self.is_in_doubt.set(true);
+        Box::pin(async move {
+            // Whole, or the block would take only some of its fields.
+            let running = &mut running;
+            let (mut answered, mut rounds, mut reports) = (Object::new(), 0, 0u32);
+            let (mut last_message, mut heard_at) = (None, self.clock.now());
+            let reference = &running.reference;
+            let outcome = loop {
+                let message = task.text("statusMessage");
+                if message.is_some() && message != last_message {
+                    reports += 1;
+                    self.report(object! { "progress": reports, "message": message.as_ref() });
+                    last_message = message;
                 }
-                "completed" | "failed" | "input_required" if !is_modern => {
-                    Request::new("tasks/result", reference.clone())
+                match self.next_for(&task, unanswered(&task, &mut answered), rounds < MAX_INPUT_ROUNDS)? {
+                    Next::Over(outcome) => break outcome,
+                    Next::FetchResult => {
+                        let asking = self.send(Request::new("tasks/result", reference.clone()));
+                        break Ok(unless(self.keep_polling(reference), asking).await.ok_or_else(Error::closed)??);
+                    }
+                    Next::Answer(questions) => {
+                        rounds += 1;
+                        let params = reference.with("inputResponses", self.answer_all(questions).await?);
+                        // A server ignores answers that it already has.
+                        self.send(Request { is_repeatable: true, ..Request::new("tasks/update", params) }).await?;
+                    }
+                    Next::Poll { after_ms } => {
+                        self.rest(after_ms).await;
+                        match self.poll_task(reference).await {
+                            // The task runs on through an outage, so that may last as long as any other silence.
+                            Err(error)
+                                if is_passing(&error)
+                                    && self.clock.now().saturating_sub(heard_at) < self.timeout_ms =>
+                            {
+                                continue;
+                            }
+                            outcome => task = outcome?.with("resultType", Json::default()),
+                        }
+                    }
                 }
-                "completed" | "failed" if task.get("resultType").is("task") => {
-                    Request::new("tasks/get", reference.clone())
-                }
-                "working" | "input_required" if questions.keys().is_empty() => {
-                    call.rest(
-                        task.count("pollIntervalMs")
-                            .or(task.count("pollInterval"))
-                            .unwrap_or(DEFAULT_POLL_MS)
-                            .max(LEAST_POLL_MS),
-                    )
-                    .await;
-                    Request::new("tasks/get", reference.clone())
-                }
-                "working" | "input_required" if rounds < MAX_INPUT_ROUNDS => {
-                    rounds += 1;
-                    let params = reference.with("inputResponses", self.answer_all(&questions, call).await?);
-                    // A server ignores answers that it already has.
-                    Request { is_repeatable: true, ..Request::new("tasks/update", params) }
-                }
-                _ => {
-                    return Err(Error::protocol(
-                        "The server's task has no usable status or result, or never stops asking.",
-                    ));
-                }
+                heard_at = self.clock.now();
             };
-            let asking = self.send(&request, call, None);
-            let reply = match request.method {
-                "tasks/result" => {
-                    unless(self.keep_polling(&reference, call), asking).await.ok_or_else(Error::closed)?
-                }
-                _ => asking.await,
-            };
-            let reply = match reply {
-                // The task runs on through an outage, so that may last as long as any other silence.
-                Err(error)
-                    if request.method == "tasks/get"
-                        && is_passing(&error)
-                        && call.clock.now().saturating_sub(heard_at) < call.timeout_ms =>
-                {
-                    call.rest(LEAST_POLL_MS).await;
-                    continue;
-                }
-                reply => reply?,
-            };
-            heard_at = call.clock.now();
-            let result = reply.result;
-            credentials = reply.credentials;
-            match request.method {
-                "tasks/result" => break Ok(result),
-                "tasks/get" => task = result.with("resultType", Json::default()),
-                _ => {}
-            }
-        };
-        running.cancellation = None;
-        call.is_in_doubt.set(false);
-        outcome
+            running.cancellation = None;
+            self.is_in_doubt.set(false);
+            outcome
+        })
+    }
+
+    fn poll_task(&self, reference: &Json) -> Work<'_> {
+        self.send(Request::new("tasks/get", reference.clone()))
     }
 
     /// `tasks/result` is silent until the task is over, so polls show meanwhile that the server is there. It never ends.
-    fn keep_polling<'a>(self: &'a Shared<Self>, reference: &'a Json, call: &'a Call) -> BoxFuture<'a, ()> {
+    fn keep_polling<'a>(&'a self, reference: &'a Json) -> BoxFuture<'a, ()> {
         Box::pin(async move {
             loop {
-                self.runtime().sleep((call.timeout_ms / 2).max(LEAST_POLL_MS)).await;
-                _ = self.send(&Request::new("tasks/get", reference.clone()), call, None).await;
+                self.clock.sleep((self.timeout_ms / 2).max(LEAST_POLL_MS)).await;
+                _ = self.poll_task(reference).await;
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Time as timeouts count it.
 
-use super::{Lock, Runtime, Shared};
+use super::{BoxFuture, Lock, Runtime, Shared, unless};
 
 /// A clock that stands still while a person or a handler is being asked.
 #[derive(Clone)]
@@ -36,12 +36,31 @@ impl Clock {
         }))
     }
 
-    pub fn runtime(&self) -> &dyn Runtime {
-        &*self.0.runtime
+    /// Milliseconds since 1970, which no pause stops.
+    pub fn wall_now(&self) -> u64 {
+        self.0.runtime.now()
+    }
+
+    /// Completes after `ms`, pauses or none.
+    pub fn sleep(&self, ms: u64) -> BoxFuture<'static, ()> {
+        self.0.runtime.sleep(ms)
+    }
+
+    /// Runs `work` for at most `ms`. `None` means that it was stopped.
+    pub fn within<'a, T>(
+        &self,
+        ms: u64,
+        work: BoxFuture<'a, T>,
+    ) -> impl Future<Output = Option<T>> + Unpin + use<'a, T> {
+        unless(self.sleep(ms), work)
+    }
+
+    pub fn spawn(&self, task: BoxFuture<'static, ()>) {
+        self.0.runtime.spawn(task);
     }
 
     fn source(&self) -> u64 {
-        self.0.parent.as_ref().map_or_else(|| self.0.runtime.now(), Clock::now)
+        self.0.parent.as_ref().map_or_else(|| self.wall_now(), Clock::now)
     }
 
     pub fn now(&self) -> u64 {

@@ -1,8 +1,8 @@
 //! HTTP as the core sees it: text out, a stream of text back.
 
 use super::sync::Sendable;
-use super::{BoxFuture, Shareable, Url, platform};
-use crate::{Error, Json, Object, Result, Text};
+use super::{BoxFuture, Shareable, Url, Work, platform};
+use crate::{Error, Json, Object, Result, Text, text};
 
 /// Sends HTTP requests. It follows no redirect and retries nothing.
 pub trait Http: Shareable + 'static {
@@ -47,6 +47,7 @@ impl HttpRequest {
 }
 
 /// A piece of a body, decoded from UTF-8.
+#[derive(Default)]
 pub struct Chunk {
     /// The text.
     pub text: Text,
@@ -54,10 +55,22 @@ pub struct Chunk {
     pub bytes: usize,
 }
 
+impl Chunk {
+    /// Adds the next piece, unless together they are over `limit`.
+    pub(crate) fn append(&mut self, next: Chunk, limit: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(next.bytes);
+        if self.bytes > limit {
+            return Err(Error::too_large(limit));
+        }
+        self.text.append(&next.text);
+        Ok(())
+    }
+}
+
 /// The headers and the body of a response.
 pub trait Body: Sendable {
     /// The value of a header, whose name is given in lower case.
-    fn header(&self, name: &str) -> Option<String>;
+    fn header(&self, name: &str) -> Option<Text>;
 
     /// The next piece; `None` at the end.
     fn chunk(&mut self) -> BoxFuture<'_, Result<Option<Chunk>>>;
@@ -79,8 +92,13 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
-    pub(crate) fn content_type(&self) -> String {
-        self.body.header("content-type").unwrap_or_default().to_ascii_lowercase()
+    /// The value of a header; empty if there is none.
+    pub(crate) fn header(&self, name: &str) -> Text {
+        self.body.header(name).unwrap_or_default()
+    }
+
+    pub(crate) fn content_type(&self) -> Text {
+        self.header("content-type").lowercase()
     }
 
     pub(crate) fn is_event_stream(&self) -> bool {
@@ -90,45 +108,43 @@ impl Response {
     /// The wait that `Retry-After` asks for, as seconds or as a date.
     pub(crate) fn retry_after_ms(&self, now: u64) -> Option<u64> {
         let value = self.body.header("retry-after")?;
-        match value.parse::<Json>().ok().and_then(|seconds| seconds.as_f64()) {
+        match Json::parse(&value).ok().and_then(|seconds| seconds.as_f64()) {
             Some(seconds) => Some((seconds * 1000.0) as u64),
             None => Some(platform::parse_date(&value)?.saturating_sub(now)),
         }
     }
 
-    /// The whole body, or a `too_large` error as soon as it passes `limit`.
-    pub(crate) async fn text(&mut self, limit: usize) -> Result<Text> {
-        let (mut text, mut bytes) = (Text::default(), 0);
-        while let Some(chunk) = self.body.chunk().await? {
-            bytes += chunk.bytes;
-            if bytes > limit {
-                return Err(Error::too_large(limit));
+    /// The whole body as a string, or a `too_large` error as soon as it passes `limit`.
+    pub(crate) fn text(&mut self, limit: usize) -> Work<'_> {
+        Box::pin(async move {
+            let mut whole = Chunk::default();
+            while let Some(chunk) = self.body.chunk().await? {
+                whole.append(chunk, limit)?;
             }
-            text.append(&chunk.text);
-        }
-        Ok(text)
+            Ok(whole.text.into())
+        })
     }
 }
 
 /// Whether `name` may be the name of a header.
-pub(crate) fn is_token(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+pub(crate) fn is_token(name: &Text) -> bool {
+    !name.is_empty()
+        && name.is_all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".iter().any(|it| *it == byte))
 }
 
 /// The caller's headers with lower-case names, or an error that names one that can't be sent (never its value).
 pub(crate) fn checked_headers(headers: &Json) -> Result<Json> {
     let mut checked = Object::new();
     for (name, value) in headers.without_nulls().entries() {
-        let (name, value) = (String::from(name), value.into_text().map(String::from));
         // A key read from a file often ends in a newline, which `fetch` would trim too.
-        let value = value.as_deref().map(str::trim_ascii);
-        match value {
-            Some(value) if is_token(&name) && value.bytes().all(|byte| matches!(byte, b'\t' | b' '..=b'~')) => {
-                checked.set(&name.to_ascii_lowercase(), value);
+        match value.into_text().map(|value| value.trimmed()) {
+            Some(value) if is_token(&name) && value.is_all(|byte| matches!(byte, b'\t' | b' '..=b'~')) => {
+                checked.set_member(&name.lowercase(), value.into());
             }
             _ => {
-                return Err(Error::config(format!(
-                    "The header \"{name}\" needs a plain name and a string of printable ASCII."
+                return Err(Error::config(text!(
+                    "The header \"{}\" needs a plain name and a string of printable ASCII.",
+                    name
                 )));
             }
         }

@@ -1,13 +1,11 @@
 //! Sharing and waiting. Natively these are thread-safe; in wasm, where values can't leave their thread, they aren't.
 
 use std::future::poll_fn;
+use std::pin::Pin;
 use std::task::{Poll, Waker};
 
 pub use flavor::{BoxFuture, Sendable, Shareable, Shared};
 use slab::Slab;
-
-use super::Runtime;
-use crate::{Error, Result};
 
 #[cfg(not(target_arch = "wasm32"))]
 mod flavor {
@@ -143,77 +141,22 @@ impl Drop for Waiter {
 pub(crate) fn unless<'a, T>(
     mut stop: BoxFuture<'a, ()>,
     mut work: BoxFuture<'a, T>,
-) -> impl Future<Output = Option<T>> + use<'a, T> {
+) -> impl Future<Output = Option<T>> + Unpin + use<'a, T> {
     poll_fn(move |context| match work.as_mut().poll(context) {
         Poll::Ready(output) => Poll::Ready(Some(output)),
         Poll::Pending => stop.as_mut().poll(context).map(|()| None),
     })
 }
 
-/// Lets one task at a time do a rare job, such as a handshake, and shares its failure with those who waited.
-///
-/// Waiters poll, and the holder has only a lease, because a Worker can end a request without dropping its futures.
-#[derive(Default)]
-pub(crate) struct Gate(Shared<Lock<GateState>>);
-
-#[derive(Default)]
-struct GateState {
-    held_until: u64,
-    turn: u32,
-    failure: Option<Error>,
+/// Completes when either of two futures does.
+pub(crate) fn either<'a>(first: BoxFuture<'a, ()>, second: BoxFuture<'a, ()>) -> BoxFuture<'a, ()> {
+    mapped(unless(second, first), drop)
 }
 
-pub(crate) struct Turn(Shared<Lock<GateState>>, u32);
-
-impl Gate {
-    /// Waits for a turn, or fails as the holder that it waited for did.
-    pub async fn enter(&self, runtime: &dyn Runtime, lease_ms: u64) -> Result<Turn> {
-        let mut waited_ms = 0;
-        loop {
-            let now = runtime.now();
-            let entered = self.0.with(|state| {
-                if let Some(failure) = state.failure.as_ref().filter(|_| waited_ms > 0) {
-                    return Some(Err(failure.clone()));
-                }
-                (state.held_until <= now).then(|| {
-                    let turn = state.turn.wrapping_add(1);
-                    *state = GateState { held_until: now.saturating_add(lease_ms), turn, failure: None };
-                    Ok(Turn(self.0.clone(), turn))
-                })
-            });
-            if let Some(entered) = entered {
-                return entered;
-            }
-            let pause_ms = (waited_ms / 4 + 1).min(100);
-            waited_ms += pause_ms;
-            runtime.sleep(pause_ms).await;
-        }
-    }
-}
-
-impl Turn {
-    /// Renews the lease for as long as it is polled. It never completes.
-    pub async fn keep(&self, runtime: &dyn Runtime, lease_ms: u64) {
-        loop {
-            runtime.sleep(lease_ms / 4).await;
-            let until = runtime.now() + lease_ms;
-            self.0.with(|state| state.held_until = if state.turn == self.1 { until } else { state.held_until });
-        }
-    }
-
-    /// Ends the turn with an error for those who are waiting, and gives it back.
-    pub fn fail(self, error: Error) -> Error {
-        self.0.with(|state| state.failure = Some(error.clone()));
-        error
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        self.0.with(|state| {
-            if state.turn == self.1 {
-                state.held_until = 0;
-            }
-        });
-    }
+/// Gives `convert` of what `work` gives. It is a fraction of the code of an async block or of `FutureExt::map`.
+pub(crate) fn mapped<'a, T, U>(
+    mut work: impl Future<Output = T> + Unpin + Sendable + 'a,
+    mut convert: impl FnMut(T) -> U + Sendable + 'a,
+) -> BoxFuture<'a, U> {
+    Box::pin(poll_fn(move |context| Pin::new(&mut work).poll(context).map(&mut convert)))
 }

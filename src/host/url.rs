@@ -2,75 +2,68 @@
 
 use std::fmt;
 
-use super::{Shared, platform};
+use super::platform;
 use crate::{Error, Json, Object, Result, Text};
 
 /// A parsed HTTP or HTTPS address.
 ///
 /// It displays without its query or any path segment long enough to be a key, so that it is safe in a message.
 #[derive(Clone)]
-pub struct Url(Shared<Parts>);
-
-struct Parts {
-    href: Text,
-    origin: String,
-    host: String,
-    path: String,
-}
+pub struct Url(Json);
 
 const KEY_LIKE_LENGTH: usize = 28;
 
 impl Url {
     /// Parses an address. In a page it may be relative.
-    pub fn parse(address: &str) -> Result<Url> {
-        Self::from_parts(platform::parse_url(address, None))
+    pub fn parse(address: impl Into<Text>) -> Result<Url> {
+        Self::resolve(address.into(), None)
     }
 
     /// Resolves `reference` against this address.
-    pub fn join(&self, reference: &str) -> Result<Url> {
-        Self::from_parts(platform::parse_url(reference, Some(self.href())))
+    pub fn join(&self, reference: impl Into<Text>) -> Result<Url> {
+        Self::resolve(reference.into(), Some(self.href()))
     }
 
-    fn from_parts(parts: Json) -> Result<Url> {
-        let origin = parts.string_or_empty("origin");
-        let href = parts.text("href").filter(|href| href.starts_with("https://") || href.starts_with("http://"));
-        let Some(href) = href else {
+    fn resolve(address: Text, base: Option<Text>) -> Result<Url> {
+        let url = Url(platform::parse_url(&address, base.as_ref()));
+        let href = url.href();
+        if !href.starts_with("https://") && !href.starts_with("http://") {
             return Err(Error::config("The address is not a URL that starts with https:// or http://."));
-        };
-        if parts.flag("hasLogin") {
+        }
+        if url.0.flag("hasLogin") {
             return Err(Error::config("A URL must not hold a user name or password. Pass them in `headers`."));
         }
-        let (host, path) = (parts.string_or_empty("hostname"), parts.string_or_empty("pathname"));
-        Ok(Url(Shared::new(Parts { href, origin, host, path })))
+        Ok(url)
     }
 
     /// The whole address.
-    pub fn href(&self) -> &Text {
-        &self.0.href
+    pub fn href(&self) -> Text {
+        self.0.text_or_empty("href")
     }
 
     /// The scheme, host and port.
-    pub fn origin(&self) -> &str {
-        &self.0.origin
+    pub fn origin(&self) -> Text {
+        self.0.text_or_empty("origin")
     }
 
     /// The host, with brackets around an IPv6 address.
-    pub fn host(&self) -> &str {
-        &self.0.host
+    pub fn host(&self) -> Text {
+        self.0.text_or_empty("hostname")
     }
 
     /// The path, which starts with a slash.
-    pub fn path(&self) -> &str {
-        &self.0.path
+    pub fn path(&self) -> Text {
+        self.0.text_or_empty("pathname")
     }
 
-    /// An object of the parts that it doesn't display, since they may be keys.
-    pub(crate) fn secrets(&self) -> Json {
-        let href = String::from(self.href().clone());
-        let values = href.split(['?', '&', '#']).skip(1).filter_map(|pair| pair.splitn(2, ['=']).last());
-        let mut secrets = Object::new();
-        for part in self.path().split('/').filter(|segment| segment.len() >= KEY_LIKE_LENGTH).chain(values) {
-            secrets.set(part, part);
+    /// `credentials`, and the parts that the address doesn't display, since they may be keys.
+    pub(crate) fn secrets(&self, credentials: &Json) -> Json {
+        let mut secrets = Object::from(credentials);
+        for segment in self.path().pieces("/").filter(|segment| segment.len() >= KEY_LIKE_LENGTH) {
+            secrets.set_member(&segment, (&segment).into());
+        }
+        for pair in self.href().replacing(&"?".into(), "&").replacing(&"#".into(), "&").pieces("&").skip(1) {
+            secrets.set_member(&pair, pair.tail(pair.find("=", 0).map_or(0, |equals| equals + 1)).into());
         }
         secrets.into()
     }
@@ -78,8 +71,11 @@ impl Url {
     /// Whether it names this machine.
     pub fn is_loopback(&self) -> bool {
         let host = self.host();
-        let is_ipv4 = host.bytes().all(|byte| byte == b'.' || byte.is_ascii_digit());
-        host == "localhost" || host == "[::1]" || host.ends_with(".localhost") || (is_ipv4 && host.starts_with("127."))
+        let is_ipv4 = || host.is_all(|byte| byte == b'.' || byte.is_ascii_digit());
+        host.is("localhost")
+            || host.is("[::1]")
+            || host.has_suffix(".localhost")
+            || (host.starts_with("127.") && is_ipv4())
     }
 
     /// Whether it is HTTPS, or stays on this machine.
@@ -88,13 +84,20 @@ impl Url {
     }
 }
 
+/// The address as it displays.
+impl From<&Url> for Json {
+    fn from(url: &Url) -> Json {
+        let mut shown = url.origin();
+        for segment in url.path().pieces("/").skip(1) {
+            shown.append(&"/".into());
+            shown.append(&if segment.len() < KEY_LIKE_LENGTH { segment } else { "…".into() });
+        }
+        shown.into()
+    }
+}
+
 impl fmt::Display for Url {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.origin())?;
-        for segment in self.path().split('/').skip(1) {
-            formatter.write_str("/")?;
-            formatter.write_str(if segment.len() < KEY_LIKE_LENGTH { segment } else { "…" })?;
-        }
-        Ok(())
+        Json::from(self).to_text().fmt(formatter)
     }
 }

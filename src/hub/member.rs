@@ -74,7 +74,7 @@ impl Member {
     }
 
     pub fn warn(&self, message: &str) {
-        (self.common.options.shared.on_warning)(format!("{}: {message}", self.entry.name).into());
+        self.common.options.shared.on_warning.tell(format!("{}: {message}", self.entry.name));
     }
 
     /// `error` without what variables have put in the URL's path.
@@ -247,7 +247,7 @@ impl Member {
     pub fn announce(&self) {
         let status = self.status();
         if let Some(error) = &status.error {
-            self.warn(error.clone().and("Going on without this server.").message());
+            self.warn(&error.clone().and("Going on without this server.").to_string());
         }
         if let Some(listener) = &self.common.options.on_status {
             listener(status);

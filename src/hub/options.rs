@@ -92,11 +92,12 @@ pub(super) fn label(options: &mut Options, name: &str) {
     let server = Json::from(name);
     for slot in [&mut options.on_elicit, &mut options.on_sample, &mut options.roots] {
         let (Some(ask), server) = (slot.take(), server.clone()) else { continue };
-        *slot = Some(Shared::new(move |request: Json| ask(request.with("server", &server))) as Handler);
+        *slot = Some(Handler::new(move |request: Json| ask.ask(request.with("server", &server))));
     }
     if let Some(log) = options.on_log.take() {
-        options.on_log = Some(Shared::new(move |message: Json| log(message.with("server", &server))));
+        options.on_log =
+            Some(crate::host::Listener::new(move |message: Json| log.tell(message.with("server", &server))));
     }
     let (warn, name) = (options.on_warning.clone(), name.to_owned());
-    options.on_warning = Shared::new(move |text: Json| warn(format!("{name}: {}", text.to_text()).into()));
+    options.on_warning = crate::host::Listener::new(move |text: Json| warn.tell(format!("{name}: {}", text.to_text())));
 }

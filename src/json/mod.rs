@@ -2,15 +2,21 @@
 //!
 //! The core reads the few fields that it decides on and passes the rest through. Clones are cheap.
 
+#[cfg(target_arch = "wasm32")]
+mod handle;
+mod iter;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+mod string;
 #[cfg(target_arch = "wasm32")]
 mod web;
 
+pub use iter::{Entries, Items};
 #[cfg(not(target_arch = "wasm32"))]
-pub use native::{Json, Object, Text};
+pub use native::{Array, Json, Object, Text};
+pub(crate) use string::{count_gaps, fill, text};
 #[cfg(target_arch = "wasm32")]
-pub use web::{Json, Object, Text};
+pub use web::{Array, Json, Object, Text};
 
 use std::fmt;
 
@@ -54,6 +60,21 @@ impl Json {
         self.kind() == Kind::Object
     }
 
+    /// Whether this is an array.
+    pub fn is_array(&self) -> bool {
+        self.kind() == Kind::Array
+    }
+
+    /// Whether there is no value at all, not even `null`.
+    pub fn is_missing(&self) -> bool {
+        self.kind() == Kind::Missing
+    }
+
+    /// Whether this is `true`.
+    pub fn is_true(&self) -> bool {
+        self.as_bool() == Some(true)
+    }
+
     /// This value, unless it is null or missing.
     pub fn present(self) -> Option<Json> {
         (!self.is_null()).then_some(self)
@@ -64,20 +85,9 @@ impl Json {
         if self.is_null() { fallback } else { self }
     }
 
-    /// The elements of an array; none for any other value.
-    pub fn items(&self) -> impl Iterator<Item = Json> + use<> {
-        let array = self.clone();
-        (0..self.len()).map(move |index| array.at(index))
-    }
-
-    /// The members of an object; none for any other value.
-    pub fn entries(&self) -> impl Iterator<Item = (Text, Json)> + use<> {
-        let object = self.clone();
-        self.keys().items().filter_map(move |key| {
-            let key = key.into_text()?;
-            let value = object.member(&key);
-            Some((key, value))
-        })
+    /// This array, or else an array of this value alone.
+    pub(crate) fn listed(self) -> Json {
+        if self.is_array() { self } else { Array::new().with(self).into() }
     }
 
     /// Whether this is anything but an array with elements.
@@ -86,8 +96,8 @@ impl Json {
     }
 
     /// Whether this is an array that holds the string `text`.
-    pub fn includes(&self, text: &str) -> bool {
-        self.items().any(|item| item.is(text))
+    pub fn includes(&self, text: impl Into<Text>) -> bool {
+        self.is_array() && self.holds(&text.into())
     }
 
     /// Whether the member `key` is there and not null.
@@ -97,12 +107,17 @@ impl Json {
 
     /// Whether the member `key` is `true`.
     pub fn flag(&self, key: &str) -> bool {
-        self.get(key).as_bool() == Some(true)
+        self.get(key).is_true()
     }
 
     /// The member `key`, if it is a string, without copying it.
     pub fn text(&self, key: &str) -> Option<Text> {
         self.get(key).into_text()
+    }
+
+    /// The member `key`, or an empty text if it is not a string.
+    pub(crate) fn text_or_empty(&self, key: &str) -> Text {
+        self.text(key).unwrap_or_default()
     }
 
     /// A copy of the member `key`, if it is a string.
@@ -115,13 +130,15 @@ impl Json {
         self.string(key).unwrap_or_default()
     }
 
-    /// The member `key` as a whole number from zero up. Digits in a string count, as some servers send those.
+    /// This value as a whole number from zero up. Digits in a string count, as some servers send those.
+    pub fn as_count(&self) -> Option<u64> {
+        let written = || Json::parse(&self.clone().into_text()?).ok()?.as_f64().filter(|number| *number >= 0.0);
+        self.as_f64().or_else(written).map(|number| number as u64)
+    }
+
+    /// The member `key`, as [`Json::as_count`] reads it.
     pub fn count(&self, key: &str) -> Option<u64> {
-        let value = self.get(key);
-        match value.as_f64() {
-            Some(number) => Some(number as u64),
-            None => String::from(value.into_text()?).parse().ok(),
-        }
+        self.get(key).as_count()
     }
 
     /// A copy of this object with one member set.
@@ -129,9 +146,24 @@ impl Json {
         Object::from(self).with(key, value).into()
     }
 
+    /// A copy of this object with every member of `other` set.
+    pub fn merged(&self, other: &Json) -> Json {
+        Object::from(self).merge(other).into()
+    }
+
     /// A string as it is; any other value as JSON.
     pub fn to_text(&self) -> Text {
         self.clone().into_text().or_else(|| self.stringify().ok()).unwrap_or_default()
+    }
+
+    /// The elements of an array as text, with `separator` between them.
+    pub(crate) fn joined(&self, separator: &str) -> Text {
+        let (mut joined, mut before) = (Text::default(), "");
+        for item in self.items() {
+            joined.append(&std::mem::replace(&mut before, separator).into());
+            joined.append(&item.to_text());
+        }
+        joined
     }
 }
 
@@ -144,7 +176,7 @@ impl Object {
 
     /// Sets a member. `None` or a missing value removes it.
     pub fn set(&mut self, key: &str, value: impl Into<Json>) {
-        self.set_member(&key.into(), value.into());
+        self.put(key, value.into());
     }
 
     /// Removes a member.
@@ -154,36 +186,33 @@ impl Object {
 
     /// Copies in every member of `other`.
     pub fn merge(mut self, other: &Json) -> Self {
-        for (key, value) in other.entries() {
-            self.set_member(&key, value);
+        if other.is_object() {
+            self.put_all(other);
         }
         self
     }
 }
 
-impl Text {
-    /// Whether there are no characters.
+impl Array {
+    /// Adds an element, as [`Array::push`] does, and gives the array back.
+    pub fn with(mut self, item: impl Into<Json>) -> Self {
+        self.push(item);
+        self
+    }
+
+    /// Adds an element at the end.
+    pub fn push(&mut self, item: impl Into<Json>) {
+        self.put(item.into());
+    }
+
+    /// Adds every element of `other`.
+    pub fn append(&mut self, other: &Json) {
+        other.items().for_each(|item| self.put(item));
+    }
+
+    /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// Whether any of `needles` is in the text.
-    pub(crate) fn has_any(&self, needles: &[&str]) -> bool {
-        needles.iter().any(|needle| self.find(needle, 0).is_some())
-    }
-
-    /// What follows `prefix`, if the text starts with it. The prefix must be ASCII.
-    pub(crate) fn strip_prefix(&self, prefix: &str) -> Option<Text> {
-        self.starts_with(prefix).then(|| self.slice(prefix.len(), self.len()))
-    }
-
-    /// A copy of the start, short enough for an error message.
-    pub(crate) fn excerpt(&self, length: usize) -> String {
-        let mut start = String::from(self.slice(0, length));
-        if self.len() > length {
-            start.push('…');
-        }
-        start
     }
 }
 
@@ -200,13 +229,17 @@ impl<T: Into<Json>> From<Option<T>> for Json {
 
 impl<const N: usize> From<[Json; N]> for Json {
     fn from(items: [Json; N]) -> Self {
-        Vec::from(items).into()
+        items.into_iter().collect()
     }
 }
 
 impl FromIterator<Json> for Json {
     fn from_iter<I: IntoIterator<Item = Json>>(items: I) -> Self {
-        Vec::from_iter(items).into()
+        let mut array = Array::new();
+        for item in items {
+            array.put(item);
+        }
+        array.into()
     }
 }
 
@@ -249,12 +282,6 @@ impl fmt::Display for Json {
 impl fmt::Debug for Json {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
-    }
-}
-
-impl fmt::Debug for Text {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&String::from(self.clone()), formatter)
     }
 }
 

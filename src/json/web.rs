@@ -1,207 +1,246 @@
 //! The wasm back end: handles to JavaScript values, so that a payload never enters wasm memory.
 
-use std::cell::RefCell;
+#![allow(missing_docs)] // The native back end documents this interface.
+
 use std::fmt;
 
-use js_sys::Array;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 
 use super::Kind;
+use super::handle::{FALSE, Handle, MISSING, NULL, TRUE, lend};
 use crate::{Error, Result};
 
+/// Each `i32` is a raw handle, but for lengths and positions.
 mod js {
     use wasm_bindgen::prelude::*;
 
     #[wasm_bindgen(module = "/src/json/web.js")]
     extern "C" {
-        pub fn kind(value: &JsValue) -> u8;
-        pub fn member(value: &JsValue, key: &JsValue) -> JsValue;
+        pub fn parse(text: i32) -> i32;
+        pub fn stringify(value: i32) -> i32;
+        pub fn canonical(value: i32) -> i32;
+        pub fn same(left: i32, right: i32) -> i32;
+        pub fn number(value: i32) -> f64;
+        pub fn string(text: i32) -> String;
+        #[wasm_bindgen(js_name = holdNumber)]
+        pub fn hold_number(number: f64) -> i32;
+        pub fn member(object: i32, key: i32) -> i32;
         #[wasm_bindgen(js_name = setMember)]
-        pub fn set_member(object: &JsValue, key: &JsValue, value: JsValue);
-        pub fn copy(value: &JsValue) -> JsValue;
-        pub fn keys(value: &JsValue) -> JsValue;
-        pub fn count(value: &JsValue) -> usize;
-        pub fn at(value: &JsValue, index: usize) -> JsValue;
+        pub fn set_member(object: i32, key: i32, value: i32);
+        pub fn merge(object: i32, source: i32);
+        pub fn includes(array: i32, item: i32) -> i32;
+        pub fn copy(source: i32) -> i32;
+        pub fn keys(object: i32) -> i32;
+        pub fn at(array: i32, index: i32) -> i32;
+        pub fn push(array: i32, item: i32);
         #[wasm_bindgen(js_name = withoutNulls)]
-        pub fn without_nulls(value: &JsValue) -> JsValue;
+        pub fn without_nulls(object: i32) -> i32;
         #[wasm_bindgen(js_name = mentionsKey)]
-        pub fn mentions_key(value: &JsValue, key: &JsValue) -> bool;
-        #[wasm_bindgen(catch)]
-        pub fn stringify(value: &JsValue) -> Result<JsValue, JsValue>;
-        #[wasm_bindgen(catch)]
-        pub fn canonical(value: &JsValue) -> Result<JsValue, JsValue>;
-        pub fn length(text: &JsValue) -> usize;
-        pub fn find(text: &JsValue, needle: &JsValue, from: usize) -> i32;
+        pub fn mentions_key(root: i32, key: i32) -> i32;
+        pub fn length(value: i32) -> usize;
+        pub fn find(text: i32, needle: i32, from: i32) -> i32;
         #[wasm_bindgen(js_name = startsWith)]
-        pub fn starts_with(text: &JsValue, prefix: &JsValue) -> bool;
-        pub fn slice(text: &JsValue, start: usize, end: usize) -> JsValue;
+        pub fn starts_with(text: i32, prefix: i32) -> i32;
+        pub fn slice(text: i32, start: i32, end: i32) -> i32;
+        pub fn append(text: i32, tail: i32);
+        pub fn split(text: i32, separator: i32) -> i32;
+        pub fn trim(text: i32) -> i32;
+        pub fn lowercase(text: i32) -> i32;
         #[wasm_bindgen(js_name = wellFormed)]
-        pub fn well_formed(text: &JsValue) -> JsValue;
-        pub fn concat(left: &JsValue, right: &JsValue) -> JsValue;
+        pub fn well_formed(text: i32) -> i32;
     }
-
-    #[wasm_bindgen]
-    extern "C" {
-        #[wasm_bindgen(catch, js_namespace = JSON)]
-        pub fn parse(text: &JsValue) -> Result<JsValue, JsValue>;
-    }
-}
-
-const REMEMBERED_STRINGS: usize = 512;
-const LONGEST_REMEMBERED: usize = 48;
-
-thread_local! {
-    /// Decoding a key costs far more than looking it up, so short strings are kept, one for each bucket of addresses.
-    static STRINGS: RefCell<Vec<(Option<String>, JsValue)>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Lends `text` as a JavaScript string. `read` must not make another.
-fn lend<T>(text: &str, read: impl FnOnce(&JsValue) -> T) -> T {
-    STRINGS.with_borrow_mut(|strings| read(remember(strings, text)))
-}
-
-fn remember<'a>(strings: &'a mut Vec<(Option<String>, JsValue)>, text: &str) -> &'a JsValue {
-    if strings.is_empty() {
-        strings.resize_with(REMEMBERED_STRINGS, Default::default);
-    }
-    let Some((known, value)) = strings.get_mut((text.as_ptr().addr() + text.len()) % REMEMBERED_STRINGS) else {
-        unreachable!()
-    };
-    if known.as_deref() != Some(text) {
-        (*known, *value) = (Some(text.into()), JsValue::from_str(text));
-    }
-    value
 }
 
 /// A JSON value.
 #[derive(Clone, Default)]
-pub struct Json(JsValue);
+pub struct Json(Handle);
 
 /// A string that is cheap to clone and to slice. Lengths and positions are in UTF-16 units.
-#[derive(Clone, PartialEq)]
-pub struct Text(JsValue);
+#[derive(Clone)]
+pub struct Text(Handle);
 
 /// A JSON object that is being built or changed.
 pub struct Object(Json);
 
-#[allow(missing_docs)] // The native back end documents this interface.
+/// A JSON array that is being built.
+pub struct Array(Json);
+
+/// Positions past the end of any string all mean its end.
+fn position(index: usize) -> i32 {
+    index.try_into().unwrap_or(i32::MAX)
+}
+
 impl Json {
+    /// Takes over a handle that JavaScript has made.
+    pub(crate) fn adopt(raw: i32) -> Json {
+        Json(Handle::new(raw))
+    }
+
+    /// The value that JavaScript's `attempt` gave, or what was thrown.
+    pub(crate) fn attempted(raw: i32) -> Result<Json, Json> {
+        if raw > 0 { Ok(Json::adopt(raw)) } else { Err(Json::adopt(-raw)) }
+    }
+
+    /// The handle, for JavaScript to `peek` at.
+    pub(crate) fn raw(&self) -> i32 {
+        self.0.raw()
+    }
+
     pub fn null() -> Json {
-        Json(JsValue::NULL)
+        Json::adopt(NULL)
     }
 
     pub fn parse(text: &Text) -> Result<Json> {
-        js::parse(&text.0).map(Json).map_err(|cause| Error::thrown("The text is not JSON", Json(cause)))
+        Json::attempted(js::parse(text.raw())).map_err(|cause| Error::thrown("The text is not JSON", cause))
     }
 
     pub fn stringify(&self) -> Result<Text> {
-        js::stringify(&self.0).map(Text).map_err(|cause| Error::thrown("The value is not JSON", Json(cause)))
+        Json::attempted(js::stringify(self.raw())).map(|text| Text(text.0)).map_err(not_json)
     }
 
     pub fn from_serialize(value: &impl Serialize) -> Result<Json> {
         let converted = value.serialize(&serde_wasm_bindgen::Serializer::json_compatible());
-        converted.map(Json).map_err(|cause| Error::thrown("The value is not JSON", Json(cause.into())))
+        converted.map(Json::from).map_err(|cause| not_json(JsValue::from(cause).into()))
     }
 
     pub fn deserialize_into<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_wasm_bindgen::from_value(self.0.clone())
+        serde_wasm_bindgen::from_value(self.0.value())
             .map_err(|cause| Error::protocol(format!("The value does not fit the type: {cause}")))
     }
 
     pub fn kind(&self) -> Kind {
-        const KINDS: [Kind; 6] = [Kind::Missing, Kind::Null, Kind::Bool, Kind::Number, Kind::String, Kind::Array];
-        KINDS.get(usize::from(js::kind(&self.0))).copied().unwrap_or(Kind::Object)
+        self.0.kind()
     }
 
     pub fn get(&self, key: &str) -> Json {
-        Json(lend(key, |key| js::member(&self.0, key)))
+        Json::adopt(if self.is_object() { js::member(self.raw(), lend(key)) } else { MISSING })
     }
 
     pub fn member(&self, key: &Text) -> Json {
-        Json(js::member(&self.0, &key.0))
+        Json::adopt(if self.is_object() { js::member(self.raw(), key.raw()) } else { MISSING })
+    }
+
+    pub(super) fn holds(&self, text: &Text) -> bool {
+        js::includes(self.raw(), text.raw()) != 0
     }
 
     pub fn keys(&self) -> Json {
-        Json(js::keys(&self.0))
+        Json::adopt(js::keys(self.raw()))
     }
 
     pub fn len(&self) -> usize {
-        js::count(&self.0)
+        if self.is_array() { js::length(self.raw()) } else { 0 }
     }
 
     pub fn at(&self, index: usize) -> Json {
-        Json(js::at(&self.0, index))
+        Json::adopt(if self.is_array() { js::at(self.raw(), position(index)) } else { MISSING })
     }
 
     pub fn is(&self, text: &str) -> bool {
-        lend(text, |text| self.0 == *text)
+        self.kind() == Kind::String && js::same(self.raw(), lend(text)) != 0
     }
 
     pub fn into_text(self) -> Option<Text> {
-        self.0.is_string().then_some(Text(self.0))
+        (self.kind() == Kind::String).then_some(Text(self.0))
     }
 
     pub fn as_f64(&self) -> Option<f64> {
-        self.0.as_f64()
+        (self.kind() == Kind::Number).then(|| js::number(self.raw()))
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        self.0.as_bool()
+        (self.kind() == Kind::Bool).then_some(self.raw() == TRUE)
     }
 
     pub(crate) fn without_nulls(&self) -> Json {
-        Json(js::without_nulls(&self.0))
+        if self.is_object() { Json::adopt(js::without_nulls(self.raw())) } else { self.clone() }
     }
 
     pub(crate) fn mentions_key(&self, key: &str) -> bool {
-        lend(key, |key| js::mentions_key(&self.0, key))
+        (self.is_object() || self.is_array()) && js::mentions_key(self.raw(), lend(key)) != 0
     }
 
     pub(crate) fn canonical(&self) -> Option<Text> {
-        js::canonical(&self.0).ok().map(Text)
+        Json::attempted(js::canonical(self.raw())).ok()?.into_text()
     }
 }
 
-#[allow(missing_docs)]
+fn not_json(cause: Json) -> Error {
+    Error::thrown("The value is not JSON", cause)
+}
+
 impl Text {
+    pub(crate) fn adopt(raw: i32) -> Text {
+        Text(Handle::new(raw))
+    }
+
+    pub(crate) fn raw(&self) -> i32 {
+        self.0.raw()
+    }
+
     pub fn len(&self) -> usize {
-        js::length(&self.0)
+        js::length(self.raw())
     }
 
     pub fn is(&self, text: &str) -> bool {
-        lend(text, |text| self.0 == *text)
+        js::same(self.raw(), lend(text)) != 0
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
-        lend(prefix, |prefix| js::starts_with(&self.0, prefix))
+        js::starts_with(self.raw(), lend(prefix)) != 0
     }
 
     pub fn find(&self, needle: &str, from: usize) -> Option<usize> {
-        lend(needle, |needle| js::find(&self.0, needle, from)).try_into().ok()
+        js::find(self.raw(), lend(needle), position(from)).try_into().ok()
     }
 
     pub fn slice(&self, start: usize, end: usize) -> Text {
-        Text(js::slice(&self.0, start, end))
+        Text::adopt(js::slice(self.raw(), position(start), position(end)))
     }
 
     pub fn append(&mut self, tail: &Text) {
-        self.0 = js::concat(&self.0, &tail.0);
+        js::append(self.raw(), tail.raw());
     }
 
     pub fn well_formed(&self) -> Text {
-        Text(js::well_formed(&self.0))
+        Text::adopt(js::well_formed(self.raw()))
+    }
+
+    pub(crate) fn split_on(&self, separator: &Text) -> Json {
+        Json::adopt(js::split(self.raw(), separator.raw()))
+    }
+
+    pub(crate) fn trimmed(&self) -> Text {
+        Text::adopt(js::trim(self.raw()))
+    }
+
+    pub(crate) fn lowercase(&self) -> Text {
+        Text::adopt(js::lowercase(self.raw()))
     }
 }
 
-#[allow(missing_docs)]
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        js::same(self.raw(), other.raw()) != 0
+    }
+}
+
 impl Object {
     pub fn new() -> Self {
-        Self::from(&Json::default())
+        Object(Json::adopt(js::copy(MISSING)))
+    }
+
+    pub(super) fn put(&mut self, key: &str, value: Json) {
+        js::set_member(self.0.raw(), lend(key), value.raw());
+    }
+
+    pub(super) fn put_all(&mut self, source: &Json) {
+        js::merge(self.0.raw(), source.raw());
     }
 
     pub fn set_member(&mut self, key: &Text, value: Json) {
-        js::set_member(&self.0.0, &key.0, value.0);
+        js::set_member(self.0.raw(), key.raw(), value.raw());
     }
 
     pub fn member(&self, key: &Text) -> Json {
@@ -227,7 +266,7 @@ impl Clone for Object {
 
 impl From<&Json> for Object {
     fn from(source: &Json) -> Self {
-        Object(Json(js::copy(&source.0)))
+        Object(Json::adopt(js::copy(source.raw())))
     }
 }
 
@@ -237,13 +276,39 @@ impl From<Object> for Json {
     }
 }
 
+impl Array {
+    pub fn new() -> Self {
+        Array(Json::adopt(js::keys(MISSING)))
+    }
+
+    pub(super) fn put(&mut self, item: Json) {
+        js::push(self.0.raw(), item.raw());
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn at(&self, index: usize) -> Json {
+        self.0.at(index)
+    }
+}
+
+impl Default for Array {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl From<Array> for Json {
+    fn from(array: Array) -> Self {
+        array.0
+    }
+}
+
 impl From<Vec<Json>> for Json {
     fn from(items: Vec<Json>) -> Self {
-        let array = Array::new();
-        for item in &items {
-            array.push(&item.0);
-        }
-        Json(array.into())
+        items.into_iter().collect()
     }
 }
 
@@ -255,13 +320,13 @@ impl From<Text> for Json {
 
 impl From<bool> for Json {
     fn from(value: bool) -> Self {
-        Json(JsValue::from_bool(value))
+        Json::adopt(if value { TRUE } else { FALSE })
     }
 }
 
 impl From<f64> for Json {
     fn from(number: f64) -> Self {
-        Json(JsValue::from_f64(number))
+        Json::adopt(js::hold_number(number))
     }
 }
 
@@ -274,19 +339,13 @@ impl From<u64> for Json {
 /// The value must be plain data: a getter that throws would unwind through wasm.
 impl From<JsValue> for Json {
     fn from(value: JsValue) -> Self {
-        Json(value)
+        Json(value.into())
     }
 }
 
 impl From<Json> for JsValue {
     fn from(json: Json) -> Self {
-        json.0
-    }
-}
-
-impl AsRef<JsValue> for Json {
-    fn as_ref(&self) -> &JsValue {
-        &self.0
+        json.0.value()
     }
 }
 
@@ -298,7 +357,7 @@ impl Default for Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        Text(if text.len() > LONGEST_REMEMBERED { JsValue::from_str(text) } else { lend(text, JsValue::clone) })
+        Text(text.into())
     }
 }
 
@@ -308,26 +367,26 @@ impl From<String> for Text {
     }
 }
 
-impl From<Text> for String {
-    fn from(text: Text) -> Self {
-        text.0.as_string().unwrap_or_default()
+impl From<&Text> for String {
+    fn from(text: &Text) -> Self {
+        js::string(text.raw())
     }
 }
 
 impl fmt::Display for Text {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&String::from(self.clone()))
+        formatter.write_str(&String::from(self))
     }
 }
 
 impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serde_wasm_bindgen::preserve::serialize(&self.0, serializer)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_wasm_bindgen::preserve::serialize(&self.0.value(), serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        serde_wasm_bindgen::preserve::deserialize(deserializer).map(Json)
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        serde_wasm_bindgen::preserve::deserialize::<D, JsValue>(deserializer).map(Json::from)
     }
 }

@@ -34,7 +34,7 @@ pub fn describe(cause: &Json) -> Text {
 }
 
 /// The parts of an address, as JavaScript's `URL` names them; a missing value if it is none.
-pub fn parse_url(address: &str, base: Option<&Text>) -> Json {
+pub fn parse_url(address: &Text, base: Option<&Text>) -> Json {
     let base = base.and_then(|base| url::Url::parse(base).ok());
     let parts = url::Url::options().base_url(base.as_ref()).parse(address).ok().map(|url| {
         object! {
@@ -53,12 +53,12 @@ pub(super) fn unix_ms(time: SystemTime) -> u64 {
 }
 
 /// The UTF-8 of `text` in base64.
-pub fn base64(text: &str) -> Text {
-    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, text).into()
+pub fn base64(text: &Text) -> Text {
+    base64::Engine::encode(&base64::engine::general_purpose::STANDARD, &**text).into()
 }
 
 /// An HTTP date as milliseconds since 1970.
-pub fn parse_date(date: &str) -> Option<u64> {
+pub fn parse_date(date: &Text) -> Option<u64> {
     httpdate::parse_http_date(date).ok().map(unix_ms)
 }
 

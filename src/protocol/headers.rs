@@ -2,20 +2,22 @@
 
 use crate::host::{is_token, platform};
 use crate::limits::MAX_DEPTH;
-use crate::{Json, Kind, Object};
+use crate::{Json, Object, Text, text};
 
 const ANNOTATION: &str = "x-mcp-header";
+/// These hold data, not schemas.
+const DATA_KEYWORDS: &str = "default const enum examples";
 
-/// Sets `Mcp-Method`, and `Mcp-Name` for the methods that have one.
-pub fn mirror_request(headers: &mut Object, method: &str, params: &Json) {
-    headers.set("mcp-method", encode(method.into()));
-    let named_by = match method {
-        "tools/call" | "prompts/get" => "name",
-        "resources/read" => "uri",
-        "tasks/get" | "tasks/update" | "tasks/cancel" => "taskId",
-        _ => return,
+/// `headers` with `Mcp-Method`, and `Mcp-Name` for the methods that have one.
+pub fn mirror_request(headers: &Json, method: &Text, params: &Json) -> Object {
+    let name = if method.is("tools/call") || method.is("prompts/get") {
+        params.text("name")
+    } else if method.is("resources/read") {
+        params.text("uri")
+    } else {
+        params.text("taskId").filter(|_| method.is_one_of("tasks/get tasks/update tasks/cancel"))
     };
-    headers.set("mcp-name", params.string(named_by).map(encode));
+    Object::from(headers).with("mcp-method", encode(method.clone())).with("mcp-name", name.map(encode))
 }
 
 /// Whether a schema, or a list of tools, marks any argument as a header.
@@ -32,24 +34,22 @@ pub fn mirror_arguments(schema: &Json, arguments: &Json) -> Result<Json, &'stati
 
 /// `value` is the argument that `schema` describes; `None` once the path has left the chain of `properties`.
 fn walk(schema: &Json, value: Option<&Json>, depth: usize, headers: &mut Object) -> Result<(), &'static str> {
-    if depth > MAX_DEPTH && matches!(schema.kind(), Kind::Array | Kind::Object) {
+    if depth > MAX_DEPTH && (schema.is_array() || schema.is_object()) {
         return Err("is nested too deeply");
     }
     for item in schema.items() {
         walk(&item, None, depth + 1, headers)?;
     }
     for (keyword, child) in schema.entries() {
-        match String::from(keyword).as_str() {
-            ANNOTATION => bind(schema, value.filter(|_| depth > 0), headers)?,
-            // These hold data, not schemas.
-            "default" | "const" | "enum" | "examples" => {}
-            keyword @ ("properties" | "$defs" | "definitions") => {
-                for (name, member) in child.entries() {
-                    let value = value.filter(|_| keyword == "properties").map(|value| value.member(&name));
-                    walk(&member, value.as_ref(), depth + 1, headers)?;
-                }
+        if keyword.is(ANNOTATION) {
+            bind(schema, value.filter(|_| depth > 0), headers)?;
+        } else if keyword.is_one_of("properties $defs definitions") {
+            for (name, member) in child.entries() {
+                let value = value.filter(|_| keyword.is("properties")).map(|value| value.member(&name));
+                walk(&member, value.as_ref(), depth + 1, headers)?;
             }
-            _ => walk(&child, None, depth + 1, headers)?,
+        } else if !keyword.is_one_of(DATA_KEYWORDS) {
+            walk(&child, None, depth + 1, headers)?;
         }
     }
     Ok(())
@@ -57,25 +57,25 @@ fn walk(schema: &Json, value: Option<&Json>, depth: usize, headers: &mut Object)
 
 fn bind(property: &Json, value: Option<&Json>, headers: &mut Object) -> Result<(), &'static str> {
     let value = value.ok_or("is not on a plain property")?;
-    let name = property.string(ANNOTATION).filter(|name| is_token(name)).ok_or("is not a header name")?;
-    let types = crate::protocol::rpc::unbatch(property.get("type"));
-    let is_allowed = |kind: &Json| ["string", "integer", "boolean", "null"].iter().any(|allowed| kind.is(allowed));
-    if !types.iter().all(is_allowed) || types.iter().all(|kind| kind.is("null")) {
+    let name = property.text(ANNOTATION).filter(is_token).ok_or("is not a header name")?;
+    let kinds = property.get("type").listed();
+    let is_allowed = |kind: Json| kind.to_text().is_one_of("string integer boolean null");
+    if !kinds.items().all(is_allowed) || kinds.len() == usize::from(kinds.includes("null")) {
         return Err("is not on a string, an integer or a boolean");
     }
-    let name = format!("mcp-param-{}", name.to_ascii_lowercase());
-    if headers.get(&name).kind() != Kind::Missing {
+    let name = text!("mcp-param-{}", name.lowercase());
+    if !headers.member(&name).is_missing() {
         return Err("is used twice");
     }
     // A null keeps the name taken when there is nothing to send.
-    headers.set(&name, if value.is_null() { Json::null() } else { encode(value.to_text().into()).into() });
+    headers.set_member(&name, if value.is_null() { Json::null() } else { encode(value.to_text()).into() });
     Ok(())
 }
 
 /// The value itself if a header can carry it unchanged, or else its base64 form.
-fn encode(value: String) -> String {
-    let is_plain = value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
-        && value.trim_ascii().len() == value.len()
-        && !(value.starts_with("=?base64?") && value.ends_with("?="));
-    if is_plain { value } else { format!("=?base64?{}?=", platform::base64(&value)) }
+fn encode(value: Text) -> Text {
+    let is_plain = value.is_all(|byte| matches!(byte, b' '..=b'~'))
+        && value.trimmed() == value
+        && !(value.starts_with("=?base64?") && value.has_suffix("?="));
+    if is_plain { value } else { text!("=?base64?{}?=", platform::base64(&value)) }
 }

@@ -1,4 +1,4 @@
-use crate::{Error, Json, Result};
+use crate::{Error, Json, Result, text};
 
 /// A revision of the protocol. Newer ones compare greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,7 @@ impl Revision {
         Self::NEWEST_FIRST.into_iter().find(is_usable).ok_or_else(|| {
             let ours = pinned.map_or("2024-11-05 to 2026-07-28", Revision::as_str);
             let theirs = offered.to_text().excerpt(200);
-            Error::protocol(format!("No revision is shared: the server speaks {theirs}, this client {ours}."))
+            Error::protocol(text!("No revision is shared: the server speaks {}, this client {}.", theirs, ours))
         })
     }
 }

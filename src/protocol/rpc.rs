@@ -1,6 +1,6 @@
 //! JSON-RPC envelopes.
 
-use crate::{Json, Kind, Object, Result, Text, object};
+use crate::{Json, Result, Text, object};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -22,24 +22,23 @@ pub(crate) use reserved;
 ///
 /// `arguments` is JSON text that joins `params` as it stands, so that the digits that a model wrote aren't rounded.
 /// `params` must have a member for it to follow.
-pub fn encode(id: Json, method: &str, params: Json, arguments: Option<&Text>) -> Result<Text> {
+pub fn encode(id: Json, method: &Text, params: Json, arguments: Option<&Text>) -> Result<Text> {
     let text = object! { "jsonrpc": "2.0", "id": id, "method": method, "params": params }.stringify()?;
     let Some(arguments) = arguments else { return Ok(text) };
     let mut spliced = text.slice(0, text.len() - "}}".len());
-    for piece in [&",\"arguments\":".into(), arguments, &"}}".into()] {
-        spliced.append(piece);
-    }
+    spliced.append(&",\"arguments\":".into());
+    spliced.append(arguments);
+    spliced.append(&"}}".into());
     Ok(spliced)
 }
 
 /// The response to a server's request.
-pub fn encode_response(id: Json, outcome: Result<Json, (i32, &str)>) -> Result<Text> {
-    let envelope = Object::new().with("jsonrpc", "2.0").with("id", id);
-    Json::from(match outcome {
-        Ok(result) => envelope.with("result", result),
-        Err((code, message)) => envelope.with("error", object! { "code": code, "message": message }),
-    })
-    .stringify()
+pub fn encode_response(id: &Json, outcome: Result<Json, Json>) -> Result<Text> {
+    let (key, value) = match outcome {
+        Ok(result) => ("result", result),
+        Err(error) => ("error", error),
+    };
+    object! { "jsonrpc": "2.0", "id": id, key: value }.stringify()
 }
 
 /// One of our request ids, from the member `key`. Some servers echo it as a string.
@@ -50,18 +49,12 @@ pub fn id_in(holder: &Json, key: &str) -> Option<u32> {
 
 /// Whether `message` is a result or an error, rather than a request or a notification.
 pub fn is_response(message: &Json) -> bool {
-    !message.has("method") && (message.get("result").kind() != Kind::Missing || message.has("error"))
+    !message.has("method") && (!message.get("result").is_missing() || message.has("error"))
 }
 
 /// Whether `message` answers request `id`. An error with no id belongs to the exchange that carried it.
 pub fn answers(message: &Json, id: &Json) -> bool {
     let echoed = message.get("id");
-    let is_same =
-        || echoed.as_f64().is_some_and(|number| Some(number) == id.as_f64()) || echoed.to_text() == id.to_text();
+    let is_same = || id.as_f64().is_some_and(|id| echoed.as_f64() == Some(id)) || echoed.to_text() == id.to_text();
     is_response(message) && (is_same() || (echoed.is_null() && message.has("error")))
-}
-
-/// The messages of a batch, which 2025-03-26 allows, or else the message itself.
-pub fn unbatch(message: Json) -> Vec<Json> {
-    if message.kind() == Kind::Array { message.items().collect() } else { vec![message] }
 }

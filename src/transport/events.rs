@@ -1,11 +1,17 @@
 //! Server-sent events. Each character is scanned once, and in wasm the data stays in JavaScript.
 
 use crate::host::{Body, Chunk};
-use crate::{Error, Result, Text};
+use crate::{Error, Json, Result, Text};
 
 pub struct Event {
     pub name: Option<Text>,
     pub data: Text,
+}
+
+impl Event {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.as_ref().is_some_and(|own| own.is(name))
+    }
 }
 
 /// What one step of reading gave.
@@ -24,8 +30,14 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn new(body: Box<dyn Body>, limit: usize) -> Self {
-        Events { body, parser: Parser::new(limit), ended: false }
+    pub fn new(body: Box<dyn Body>, limit: usize) -> Box<Self> {
+        Box::new(Events { body, parser: Parser::new(limit), ended: false })
+    }
+
+    /// Goes on in another body, after the last whole event.
+    pub fn continue_with(&mut self, body: Box<dyn Body>) {
+        let old = std::mem::replace(self, *Events::new(body, self.parser.limit));
+        (self.parser.last_id, self.parser.retry_ms) = (old.parser.last_id, old.parser.retry_ms);
     }
 
     pub async fn step(&mut self) -> Result<Step> {
@@ -70,7 +82,8 @@ pub struct Parser {
     bytes_per_unit: f64,
     position: usize,
     /// Where the next CR and LF are, so that a chunk without one isn't searched again for each line.
-    next_breaks: [Option<usize>; 2],
+    next_cr: usize,
+    next_lf: usize,
     after_cr: bool,
     partial_line: Option<Text>,
     line_bytes: f64,
@@ -80,7 +93,6 @@ pub struct Parser {
     data: Option<Text>,
 }
 
-const BREAKS: [&str; 2] = ["\r", "\n"];
 /// Room for the `data: ` before a message of exactly the limit.
 const FIELD_NAME_BYTES: usize = 6;
 
@@ -93,9 +105,13 @@ impl Parser {
     pub fn feed(&mut self, Chunk { text, bytes }: Chunk) {
         self.chunk_length = text.len();
         self.bytes_per_unit = bytes as f64 / self.chunk_length.max(1) as f64;
-        self.next_breaks = BREAKS.map(|line_break| text.find(line_break, 0));
-        self.chunk = text;
-        self.position = 0;
+        (self.chunk, self.position) = (text, 0);
+        (self.next_cr, self.next_lf) = (self.seek("\r"), self.seek("\n"));
+    }
+
+    /// Where `line_break` is next; the end of the chunk if it has no more.
+    fn seek(&self, line_break: &str) -> usize {
+        self.chunk.find(line_break, self.position).unwrap_or(self.chunk_length)
     }
 
     pub fn next_event(&mut self) -> Result<Option<Event>> {
@@ -124,12 +140,13 @@ impl Parser {
     fn next_line(&mut self) -> Result<Option<Text>> {
         while self.position < self.chunk_length {
             let start = self.position;
-            for (next, line_break) in self.next_breaks.iter_mut().zip(BREAKS) {
-                if next.is_some_and(|position| position < start) {
-                    *next = self.chunk.find(line_break, start);
-                }
+            if self.next_cr < start {
+                self.next_cr = self.seek("\r");
             }
-            let [cr, lf] = self.next_breaks.map(|next| next.unwrap_or(self.chunk_length));
+            if self.next_lf < start {
+                self.next_lf = self.seek("\n");
+            }
+            let (cr, lf) = (self.next_cr, self.next_lf);
             let end = cr.min(lf);
             self.position = end + 1;
             if std::mem::replace(&mut self.after_cr, cr < lf) && lf == start {
@@ -139,11 +156,7 @@ impl Parser {
             if (self.event_bytes + self.line_bytes) as usize > self.limit.saturating_add(FIELD_NAME_BYTES) {
                 return Err(Error::too_large(self.limit));
             }
-            let piece = self.chunk.slice(start, end);
-            match &mut self.partial_line {
-                Some(line) => line.append(&piece),
-                None => self.partial_line = Some(piece),
-            }
+            extend(&mut self.partial_line, self.chunk.slice(start, end));
             if end < self.chunk_length {
                 return Ok(self.partial_line.take());
             }
@@ -164,18 +177,25 @@ impl Parser {
         let field = |name| line.strip_prefix(name).map(|value| value.strip_prefix(" ").unwrap_or(value));
         if let Some(value) = field("data:") {
             self.event_bytes += line_bytes;
-            match &mut self.data {
-                Some(data) => [&"\n".into(), &value].into_iter().for_each(|piece| data.append(piece)),
-                None => self.data = Some(value),
+            if let Some(data) = &mut self.data {
+                data.append(&"\n".into());
             }
+            extend(&mut self.data, value);
         } else if let Some(name) = field("event:") {
             self.name = Some(name);
         } else if let Some(id) = field("id:") {
             self.id = Some(id);
         } else if let Some(delay) = field("retry:") {
-            self.retry_ms = delay.excerpt(20).parse().ok().or(self.retry_ms);
+            self.retry_ms = Json::from(delay).as_count().or(self.retry_ms);
         }
         None
+    }
+}
+
+fn extend(whole: &mut Option<Text>, piece: Text) {
+    match whole {
+        Some(whole) => whole.append(&piece),
+        None => *whole = Some(piece),
     }
 }
 

@@ -4,35 +4,12 @@ use super::events::{Events, Step};
 use super::remote::Remote;
 use super::streamable::message_in;
 use super::{Channel, Connection, Incoming, Outgoing, Sink, TransportKind};
-use crate::host::{BoxFuture, HttpRequest, Lifetime, Shared, Url, unless};
+use crate::error::Origin;
+use crate::host::{BoxFuture, HttpRequest, Lifetime, Shared, Url, Work, mapped};
 use crate::limits::PROBE_TIMEOUT_MS;
-use crate::{Error, Fate, Json, Result, Text, object};
+use crate::{Error, Fate, Json, Result, object, text};
 
 pub struct LegacySse(pub Shared<Remote>);
-
-impl LegacySse {
-    async fn first_event(&self) -> Result<(Text, Events)> {
-        let Remote { url, runtime, max_message_bytes, .. } = &*self.0;
-        let request = HttpRequest::new("GET", url, object! { "accept": "text/event-stream" }, None);
-        let (response, _) = self.0.fetch(HttpRequest { lifetime: Lifetime::Standing, ..request }).await?;
-        let mut events = Events::new(response.body, *max_message_bytes);
-        let endpoint = Box::pin(async {
-            loop {
-                match events.step().await.ok()? {
-                    Step::Event(event) if event.name.as_ref().is_some_and(|name| name.is("endpoint")) => {
-                        return Some(event.data);
-                    }
-                    Step::End => return None,
-                    _ => {}
-                }
-            }
-        });
-        match unless(runtime.sleep(PROBE_TIMEOUT_MS * 3), endpoint).await.flatten() {
-            Some(endpoint) => Ok((endpoint, events)),
-            None => Err(Error::protocol(format!("{url} is not an HTTP+SSE server: it sent no `endpoint` event."))),
-        }
-    }
-}
 
 impl Channel for LegacySse {
     fn kind(&self) -> TransportKind {
@@ -41,18 +18,38 @@ impl Channel for LegacySse {
 
     fn open(&self) -> BoxFuture<'_, Result<Connection>> {
         Box::pin(async move {
-            let (endpoint, events) = self.first_event().await.map_err(|error| error.with("noStream", true))?;
-            let url = &self.0.url;
-            match url.join(&String::from(endpoint)) {
+            let Remote { url, clock, max_message_bytes, .. } = &*self.0;
+            let request = self.0.request("GET", object! { "accept": "text/event-stream" });
+            let fetched = self.0.fetch(HttpRequest { lifetime: Lifetime::Standing, ..request }).await;
+            let fetched = fetched.map_err(|error| error.with_origin(Origin::StreamOpening))?;
+            let mut events = Events::new(fetched.response.body, *max_message_bytes);
+            let Some(Ok(endpoint)) = clock.within(PROBE_TIMEOUT_MS * 3, endpoint_in(&mut events)).await else {
+                let message = text!("{} is not an HTTP+SSE server: it sent no `endpoint` event.", url);
+                return Err(Error::protocol(message).with_origin(Origin::StreamOpening));
+            };
+            match url.join(endpoint.to_text()) {
                 Ok(endpoint) if endpoint.origin() == url.origin() => {
-                    Ok((Shared::new(Poster { remote: self.0.clone(), endpoint }) as _, Box::new(events) as _))
+                    Ok((Shared::new(Poster { remote: self.0.clone(), endpoint }) as _, events as _))
                 }
-                _ => Err(Error::protocol(format!(
-                    "{url} names an endpoint on another origin, which is not safe to use."
+                _ => Err(Error::protocol(text!(
+                    "{} names an endpoint on another origin, which is not safe to use.",
+                    url
                 ))),
             }
         })
     }
+}
+
+fn endpoint_in(events: &mut Events) -> Work<'_> {
+    Box::pin(async move {
+        loop {
+            match events.step().await? {
+                Step::Event(event) if event.is_named("endpoint") => return Ok(event.data.into()),
+                Step::End => return Err(Error::closed()),
+                _ => {}
+            }
+        }
+    })
 }
 
 struct Poster {
@@ -61,24 +58,20 @@ struct Poster {
 }
 
 impl Sink for Poster {
-    fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(async move {
-            let headers = object! { "content-type": "application/json" };
-            match self.remote.fetch(HttpRequest::new("POST", &self.endpoint, headers, Some(message.body.clone()))).await
-            {
-                Ok((mut response, credentials)) => {
-                    response.body.expect_end();
-                    Ok(credentials)
-                }
-                Err(error) if error.status() == Some(404) => {
-                    let hint = format!(
-                        "The stream at {} named {}; a proxy may have dropped a prefix.",
-                        self.remote.url, self.endpoint
-                    );
-                    Err(error.and(&hint).with_fate(Fate::SessionGone))
-                }
-                Err(error) => Err(error),
+    fn send<'a>(&'a self, message: &'a Outgoing) -> Work<'a> {
+        let headers = object! { "content-type": "application/json" };
+        let request = HttpRequest::new("POST", &self.endpoint, headers, Some(message.body.clone()));
+        mapped(self.remote.fetch(request), |outcome| match outcome {
+            Ok(mut fetched) => {
+                fetched.response.body.expect_end();
+                Ok(fetched.credentials)
             }
+            Err(error) if error.status() == Some(404) => {
+                let (url, endpoint) = (&self.remote.url, &self.endpoint);
+                let hint = text!("The stream at {} named {}; a proxy may have dropped a prefix.", url, endpoint);
+                Err(error.and(hint).with_fate(Fate::SessionGone))
+            }
+            Err(error) => Err(error),
         })
     }
 }
@@ -87,8 +80,10 @@ impl Incoming for Events {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
         Box::pin(async move {
             match self.step().await? {
-                Step::Event(event) if !self.has_ended() => message_in(&event).map(Some),
-                Step::Event(event) => Ok(message_in(&event).ok()),
+                Step::Event(event) => match message_in(&event) {
+                    Err(_) if self.has_ended() => Ok(None),
+                    parsed => parsed.map(Some),
+                },
                 Step::Partial => Ok(Some(Json::default())),
                 Step::End => Ok(None),
             }

@@ -2,6 +2,7 @@
 //!
 //! To carry MCP over a pipe, a socket or a port, implement the simpler [`Channel`]: the client multiplexes it.
 
+pub(crate) mod authorizer;
 pub(crate) mod events;
 mod legacy_sse;
 mod multiplexer;
@@ -12,7 +13,7 @@ pub(crate) use legacy_sse::LegacySse;
 pub(crate) use multiplexer::Multiplexer;
 pub(crate) use streamable::Streamable;
 
-use crate::host::{BoxFuture, Lifetime, Listener, Sendable, Shareable, Shared};
+use crate::host::{BoxFuture, Lifetime, Listener, Sendable, Shareable, Shared, Work};
 use crate::{Json, Result, Revision, Text};
 
 /// Carries messages to one server.
@@ -122,7 +123,7 @@ pub type Connection = (Shared<dyn Sink>, Box<dyn Incoming>);
 /// The sending half of a [`Channel`].
 pub trait Sink: Shareable {
     /// Sends one message, and gives its [`Exchange::credentials`]: a missing value if it carried none.
-    fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Json>>;
+    fn send<'a>(&'a self, message: &'a Outgoing) -> Work<'a>;
 
     /// Ends the connection in good order.
     fn close(&self) -> BoxFuture<'_, ()> {

@@ -6,15 +6,16 @@ use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::task::{Poll, Waker};
 
-use super::{Channel, Exchange, Incoming, Outgoing, Route, Sink, Transport, TransportKind};
-use crate::host::{BoxFuture, Gate, Lifetime, Listener, Lock, Runtime, Shared, Signal, unless};
+use super::{Channel, Connection, Exchange, Incoming, Outgoing, Route, Sink, Transport, TransportKind};
+use crate::error::Origin;
+use crate::host::{BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, either, mapped};
 use crate::limits::TIMEOUT_MS;
 use crate::protocol::rpc::{self, reserved};
 use crate::{Error, Fate, Json, Result, Text};
 
 pub struct Multiplexer {
     channel: Box<dyn Channel>,
-    runtime: Shared<dyn Runtime>,
+    clock: Clock,
     inbox: Lock<Option<Listener>>,
     link: Lock<Option<Shared<Link>>>,
     opening: Gate,
@@ -52,9 +53,9 @@ struct Receiver {
 }
 
 impl Multiplexer {
-    pub fn new(channel: Box<dyn Channel>, runtime: Shared<dyn Runtime>) -> Self {
+    pub fn new(channel: Box<dyn Channel>, clock: Clock) -> Self {
         let (inbox, link, opening, closed) = Default::default();
-        Multiplexer { channel, runtime, inbox, link, opening, closed }
+        Multiplexer { channel, clock, inbox, link, opening, closed }
     }
 
     fn live_link(&self) -> Option<Shared<Link>> {
@@ -62,22 +63,34 @@ impl Multiplexer {
     }
 
     /// The connection that `route` belongs to. A route with no session may use any, so one is opened for it.
-    async fn link_for(&self, route: &Route) -> Result<Shared<Link>> {
-        if let Some(session) = &route.session {
-            let lost = || Error::connection("The connection to the server was lost.").with_fate(Fate::SessionGone);
-            return self.live_link().filter(|link| link.session() == *session).ok_or_else(lost);
-        }
-        if let Some(link) = self.live_link() {
-            return Ok(link);
-        }
-        let turn = self.opening.enter(&*self.runtime, TIMEOUT_MS).await?;
-        if let Some(link) = self.live_link() {
-            return Ok(link);
-        }
-        if self.closed.has_fired() {
-            return Err(Error::closed());
-        }
-        let (sink, incoming) = self.channel.open().await.map_err(|error| turn.fail(error.with_fate(Fate::NotRun)))?;
+    fn link_for<'a>(&'a self, route: &'a Route) -> BoxFuture<'a, Result<Shared<Link>>> {
+        Box::pin(async move {
+            let mut turn = None;
+            loop {
+                match self.live_link() {
+                    Some(link) if route.session.as_ref().is_none_or(|session| link.session() == *session) => {
+                        return Ok(link);
+                    }
+                    _ if route.session.is_some() => {
+                        return Err(
+                            Error::connection("The connection to the server was lost.").with_fate(Fate::SessionGone)
+                        );
+                    }
+                    _ if self.closed.has_fired() => return Err(Error::closed()),
+                    _ => {}
+                }
+                // Whoever had the turn before may have opened one.
+                let Some(turn) = turn else {
+                    turn = Some(self.opening.enter(&self.clock, TIMEOUT_MS).await?);
+                    continue;
+                };
+                return self
+                    .adopt(self.channel.open().await.map_err(|error| turn.fail(error.with_fate(Fate::NotRun)))?);
+            }
+        })
+    }
+
+    fn adopt(&self, (sink, incoming): Connection) -> Result<Shared<Link>> {
         let number = self.link.get().map_or(0, |link| link.number + 1);
         let link = Shared::new(Link { number, sink, ended: Signal::new(), state: Lock::default() });
         self.link.set(Some(link.clone()));
@@ -86,7 +99,7 @@ impl Multiplexer {
             self.link.set(None);
             return Err(Error::closed());
         }
-        self.runtime.spawn(Box::pin(link.clone().read(incoming, self.inbox.get())));
+        self.clock.spawn(either(link.clone().read(incoming, self.inbox.get()), link.ended.fired()));
         Ok(link)
     }
 }
@@ -112,7 +125,7 @@ impl Transport for Multiplexer {
     }
 
     fn listen<'a>(&'a self, route: &'a Route, _: Lifetime) -> BoxFuture<'a, Result<Option<Box<dyn Incoming>>>> {
-        Box::pin(async move { Ok(Some(Box::new(Receiver { link: self.link_for(route).await?, id: None }) as _)) })
+        mapped(self.link_for(route), |link| Ok(Some(Box::new(Receiver { link: link?, id: None }) as _)))
     }
 
     fn close<'a>(&'a self, _: &'a Route) -> BoxFuture<'a, ()> {
@@ -155,26 +168,26 @@ impl Link {
         Box::new(Receiver { link: self.clone(), id: Some(id) })
     }
 
-    async fn read(self: Shared<Self>, mut incoming: Box<dyn Incoming>, inbox: Option<Listener>) {
-        let reading = Box::pin(async {
-            loop {
+    fn read(self: Shared<Self>, mut incoming: Box<dyn Incoming>, inbox: Option<Listener>) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            let failure = loop {
                 match incoming.next().await {
                     Ok(Some(batch)) => {
-                        for stray in rpc::unbatch(batch).into_iter().filter_map(|message| self.route(message)) {
-                            inbox.iter().for_each(|inbox| inbox(stray.clone()));
+                        for message in batch.listed().items() {
+                            if let (Some(stray), Some(inbox)) = (self.route(message), &inbox) {
+                                inbox.tell(stray);
+                            }
                         }
                     }
                     Ok(None) => break Error::connection("The server closed the connection."),
-                    Err(error) => match error.field("requestId").as_f64() {
-                        Some(id) => drop(self.deliver(id as u32, Err(error))),
-                        None => break error,
+                    Err(error) => match error.origin() {
+                        Origin::Answer(id) => drop(self.deliver(id, Err(error))),
+                        _ => break error,
                     },
                 }
-            }
-        });
-        if let Some(failure) = unless(self.ended.fired(), reading).await {
+            };
             self.end(failure);
-        }
+        })
     }
 
     /// Puts `message` in the mailbox of its request, or gives it back if it has none.
@@ -236,7 +249,7 @@ impl LinkState {
 impl Incoming for Receiver {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
         let Some(id) = self.id else {
-            return Box::pin(futures::FutureExt::map(self.link.ended.fired(), |()| Ok(None)));
+            return mapped(self.link.ended.fired(), |()| Ok(None));
         };
         Box::pin(poll_fn(move |context| {
             self.link.state.with(|state| {

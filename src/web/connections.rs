@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use super::platform::is_page;
-use crate::host::{HttpRequest, Lifetime, Shared, Signal, Url};
-use crate::{Code, Error, Fate, Result};
+use crate::host::{HttpRequest, Lifetime, Shared, Signal};
+use crate::{Code, Error, Fate, Result, Text, text};
 
 /// One is always left for short requests, among them the answers that held calls are waiting for.
 const MOST_HELD: usize = 5;
@@ -18,7 +18,7 @@ thread_local! {
 }
 
 struct Claim {
-    url: Url,
+    origin: Text,
     is_stream: bool,
     admitted: Signal,
 }
@@ -29,28 +29,31 @@ pub(super) struct Place(Shared<Claim>);
 impl Place {
     /// `None` if the request needs no place.
     pub fn claim(request: &HttpRequest) -> Result<Option<Place>> {
+        if request.lifetime == Lifetime::Exchange || !is_page() {
+            return Ok(None);
+        }
         let origin = request.url.origin();
         let most_streams = match request.lifetime {
-            Lifetime::Exchange => return Ok(None),
-            _ if !is_page() => return Ok(None),
             Lifetime::Spare => MOST_SPARE,
             // HTTPS usually means HTTP/2, which has no such limit.
             _ if !origin.starts_with("http:") => return Ok(None),
             Lifetime::Standing => MOST_STANDING,
-            Lifetime::Dialogue => usize::MAX,
+            _ => usize::MAX,
         };
         CLAIMS.with_borrow_mut(|claims| {
-            let streams = claims.iter().filter(|claim| claim.is_stream && claim.url.origin() == origin).count();
+            let streams = claims.iter().filter(|claim| claim.is_stream && claim.origin == origin).count();
             if streams >= most_streams {
-                let message = format!(
-                    "This page holds {streams} streams to {origin} already; more would stall calls. Share a client, or use HTTP/2."
+                let message = text!(
+                    "This page holds {} streams to {} already; more would stall calls. Share a client, or use HTTP/2.",
+                    streams,
+                    origin
                 );
                 return Err(Error::new(Code::TooLarge, message).with_fate(Fate::NotRun));
             }
             let is_stream = request.lifetime != Lifetime::Dialogue;
-            let claim = Shared::new(Claim { url: request.url.clone(), is_stream, admitted: Signal::new() });
+            let claim = Shared::new(Claim { origin, is_stream, admitted: Signal::new() });
             claims.push(claim.clone());
-            admit(claims, origin);
+            admit(claims, &claim.origin);
             Ok(Some(Place(claim)))
         })
     }
@@ -60,15 +63,15 @@ impl Place {
     }
 }
 
-fn admit(claims: &[Shared<Claim>], origin: &str) {
-    claims.iter().filter(|claim| claim.url.origin() == origin).take(MOST_HELD).for_each(|claim| claim.admitted.fire());
+fn admit(claims: &[Shared<Claim>], origin: &Text) {
+    claims.iter().filter(|claim| claim.origin == *origin).take(MOST_HELD).for_each(|claim| claim.admitted.fire());
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
         CLAIMS.with_borrow_mut(|claims| {
             claims.retain(|claim| !Shared::ptr_eq(claim, &self.0));
-            admit(claims, self.0.url.origin());
+            admit(claims, &self.0.origin);
         });
     }
 }

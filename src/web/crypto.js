@@ -1,4 +1,8 @@
 // The WebCrypto calls behind crypto.rs.
+import { attempt, peek } from '../json/web.js';
+import { watch } from './host.js';
+
+/** @import { Handle } from '../json/web.js' */
 
 /** @type {Record<string, { name: string, hash?: string, namedCurve?: string, saltLength?: number }>} */
 const ALGORITHMS = {
@@ -15,12 +19,10 @@ const base64 = (bytes) => btoa(String.fromCharCode(...new Uint8Array(bytes)));
 /** @param {ArrayBuffer} bytes */
 const base64url = (bytes) => base64(bytes).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
 
-export const random = () => base64url(crypto.getRandomValues(new Uint8Array(32)).buffer);
-
 /** @param {string} text */
-export const sha256 = async (text) => base64url(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
+const digestOf = async (text) => base64url(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
 
-export async function generateKey() {
+async function newKey() {
   const pair = await crypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, ['sign']);
   const { kty, crv, x, y } = await crypto.subtle.exportKey('jwk', pair.publicKey);
   const der = await crypto.subtle.exportKey('pkcs8', pair.privateKey);
@@ -28,9 +30,20 @@ export async function generateKey() {
 }
 
 /** @param {string} name @param {string} pem @param {string} content */
-export async function sign(name, pem, content) {
+async function signatureOf(name, pem, content) {
   const algorithm = ALGORITHMS[name] ?? name;
   const der = Uint8Array.from(atob(pem.replace(/-----[^-]+-----/g, '')), (character) => character.charCodeAt(0));
   const key = await crypto.subtle.importKey('pkcs8', der, algorithm, false, ['sign']);
   return base64url(await crypto.subtle.sign(algorithm, key, new TextEncoder().encode(content)));
 }
+
+export const random = () => attempt(() => base64url(crypto.getRandomValues(new Uint8Array(32)).buffer));
+
+/** @param {number} slot @param {Handle} text */
+export const sha256 = (slot, text) => watch(slot, digestOf(peek(text)));
+
+/** @param {number} slot */
+export const generateKey = (slot) => watch(slot, newKey());
+
+/** @param {number} slot @param {Handle} name @param {Handle} pem @param {Handle} content */
+export const sign = (slot, name, pem, content) => watch(slot, signatureOf(peek(name), peek(pem), peek(content)));

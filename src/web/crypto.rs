@@ -1,27 +1,19 @@
 //! Randomness, hashes and signatures for OAuth, by WebCrypto. The native side documents each function.
 
-use futures::TryFutureExt;
-use wasm_bindgen::prelude::*;
-
 use super::promise::Settled;
-use crate::{Error, Json, Result};
+use crate::host::{Work, mapped};
+use crate::{Error, Json, Result, Text};
 
 mod js {
     use wasm_bindgen::prelude::*;
 
     #[wasm_bindgen(module = "/src/web/crypto.js")]
     extern "C" {
-        #[wasm_bindgen(catch)]
-        pub fn random() -> Result<JsValue, JsValue>;
-        pub fn sha256(text: &str) -> JsValue;
+        pub fn random() -> i32;
+        pub fn sha256(slot: i32, text: i32);
         #[wasm_bindgen(js_name = generateKey)]
-        pub fn generate_key() -> JsValue;
-        pub fn sign(algorithm: &JsValue, pem: &JsValue, content: &str) -> JsValue;
-    }
-
-    #[wasm_bindgen(module = "/src/web/host.js")]
-    extern "C" {
-        pub fn watch(promise: JsValue) -> JsValue;
+        pub fn generate_key(slot: i32);
+        pub fn sign(slot: i32, algorithm: i32, pem: i32, content: i32);
     }
 }
 
@@ -29,22 +21,22 @@ const NO_CRYPTO: &str = "OAuth needs WebCrypto, which a page has only over HTTPS
 const BAD_KEY: &str =
     "`privateKey` must be a PKCS #8 PEM key that fits `algorithm`: ES256, ES384, RS256, PS256 or EdDSA";
 
-fn outcome(promise: JsValue, fault: &'static str) -> impl Future<Output = Result<Json>> {
-    Settled::new(js::watch(promise)).map_err(move |cause| Error::thrown(fault, cause))
-}
-
 pub fn random() -> Result<Json> {
-    js::random().map(Json::from).map_err(|cause| Error::thrown(NO_CRYPTO, cause.into()))
+    Json::attempted(js::random()).map_err(|cause| Error::thrown(NO_CRYPTO, cause))
 }
 
-pub fn sha256(text: &str) -> impl Future<Output = Result<Json>> + use<> {
-    outcome(js::sha256(text), NO_CRYPTO)
+fn outcome(work: Settled, fault: &'static str) -> Work<'static> {
+    mapped(work, move |outcome| outcome.map_err(|cause| Error::thrown(fault, cause)))
 }
 
-pub fn generate_key() -> impl Future<Output = Result<Json>> {
-    outcome(js::generate_key(), NO_CRYPTO)
+pub fn sha256(text: &str) -> Work<'static> {
+    outcome(Settled::new(|slot| js::sha256(slot, Text::from(text).raw())), NO_CRYPTO)
 }
 
-pub fn sign(algorithm: &Json, pem: &Json, content: &str) -> impl Future<Output = Result<Json>> + use<> {
-    outcome(js::sign(algorithm.as_ref(), pem.as_ref(), content), BAD_KEY)
+pub fn generate_key() -> Work<'static> {
+    outcome(Settled::new(js::generate_key), NO_CRYPTO)
+}
+
+pub fn sign(algorithm: &Json, pem: &Json, content: &str) -> Work<'static> {
+    outcome(Settled::new(|slot| js::sign(slot, algorithm.raw(), pem.raw(), Text::from(content).raw())), BAD_KEY)
 }

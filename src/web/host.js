@@ -1,175 +1,89 @@
-// The platform's promises, timers and fetch, in shapes that Rust can poll and cancel cheaply.
+// The platform's promises, timers and addresses, in shapes that Rust can wait for and cancel cheaply.
+import { attempt, hold, peek } from '../json/web.js';
 
-/**
- * The outcome of a promise. `state` is 0 while pending, 1 when fulfilled and 2 when rejected.
- * @typedef {{ state: number, value: unknown, slot: number, cancel: (() => void) | undefined }} Cell
- */
+/** @import { Handle } from '../json/web.js' */
 
-/**
- * @typedef {object} Exchange
- * @property {AbortController} controller
- * @property {ReadableStream<Uint8Array> | null} [body]
- * @property {ReadableStreamDefaultReader<Uint8Array>} [reader]
- * @property {TextDecoder} [decoder]
- * @property {boolean} [isOver]
- */
-
-/** How long a stream may stay open after its answer before its connection is given up. */
-const LINGER_MS = 50;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** @type {Set<Cell>} */
-const pending = new Set();
-/** @type {(slot: number) => void} */
-let wake;
+/** How to cancel the work in each of Rust's slots, until it is over. @type {((() => void) | undefined)[]} */
+const working = [];
+/** @type {(slot: number, outcome: Handle) => void} */
+let settle;
 
-/** @param {(slot: number) => void} callback */
+/** @param {typeof settle} callback */
 export function onSettled(callback) {
-  wake = callback;
+  settle = callback;
 }
 
-/** @param {() => void} [cancel] @returns {Cell} */
-function open(cancel) {
-  const cell = { state: 0, value: undefined, slot: -1, cancel };
-  pending.add(cell);
-  return cell;
+/** @param {number} slot @param {() => void} stop @param {1 | -1} sign @param {unknown} [value] */
+function finish(slot, stop, sign, value) {
+  // Cancelled work may still end, when its slot has gone to other work.
+  if (working[slot] !== stop) return;
+  working[slot] = undefined;
+  settle(slot, sign * hold(value));
 }
 
-/** @param {Cell} cell @param {number} state @param {unknown} [value] */
-function settle(cell, state, value) {
-  if (!pending.delete(cell)) return;
-  cell.state = state;
-  cell.value = value;
-  if (cell.slot >= 0) wake(cell.slot);
-}
-
-/** @param {Promise<unknown>} promise @param {() => void} [cancel] */
-export function watch(promise, cancel) {
-  const cell = open(cancel);
+/** `stop` must be a new function. @param {number} slot @param {Promise<unknown>} promise */
+export function watch(slot, promise, stop = () => {}) {
+  working[slot] = stop;
   promise.then(
-    (value) => settle(cell, 1, value),
-    (reason) => settle(cell, 2, reason),
+    (value) => finish(slot, stop, 1, value),
+    (reason) => finish(slot, stop, -1, reason),
   );
-  return cell;
 }
 
-/** @param {Cell} cell @param {number} slot */
-export function poll(cell, slot) {
-  cell.slot = slot;
-  return cell.state;
+/** @param {number} slot */
+export function cancel(slot) {
+  const stop = working[slot];
+  working[slot] = undefined;
+  stop?.();
 }
 
-/** @param {Cell} cell */
-export const outcome = (cell) => cell.value;
+/** For use after a trap, when Rust can no longer do so. */
+export const cancelAll = () => working.forEach((_, slot) => cancel(slot));
 
-/** @param {Cell} cell */
-export function release(cell) {
-  if (pending.delete(cell)) cell.cancel?.();
+/** @param {number} slot @param {number} ms */
+export function sleep(slot, ms) {
+  const stop = (working[slot] = () => clearTimeout(timer));
+  const timer = setTimeout(finish, Math.min(ms, LONGEST_TIMER_MS), slot, stop, 1);
 }
 
-/** Gives the function that cancels everything, for use after a trap, when Rust can no longer do so. */
-export const releaser = () => () => pending.forEach(release);
-
-/** @param {number} ms */
-export function sleep(ms) {
-  const cell = open(() => clearTimeout(timer));
-  const timer = setTimeout(settle, Math.min(ms, LONGEST_TIMER_MS), cell, 1);
-  return cell;
-}
-
-/** @param {(value: unknown, signal: AbortSignal) => Promise<unknown>} callback @param {unknown} value */
-export function ask(callback, value) {
+/** Calls an async function. @param {number} slot @param {Handle} callback @param {Handle} value */
+export function ask(slot, callback, value) {
   const controller = new AbortController();
-  return watch(callback(value, controller.signal), () => controller.abort());
+  watch(slot, peek(callback)(peek(value), controller.signal), () => controller.abort());
 }
 
-/** @param {(value: unknown) => void} callback @param {unknown} value */
-export const tell = (callback, value) => callback(value);
+/** @param {Handle} callback @param {Handle} value */
+export const tell = (callback, value) => void peek(callback)(peek(value));
 
-/** @returns {Exchange} */
-export const newExchange = () => ({ controller: new AbortController() });
+/** @param {Handle} address @param {Handle} base */
+export const parseUrl = (address, base) =>
+  attempt(() => {
+    const url = new URL(peek(address), peek(base) ?? (isPage() ? location.href : undefined));
+    const { href, origin, hostname, pathname } = url;
+    return { href, origin, hostname, pathname, hasLogin: Boolean(url.username || url.password) };
+  });
 
-/** @param {Exchange} exchange @param {typeof fetch | undefined} custom @param {string} url @param {RequestInit} init */
-export function send(exchange, custom, url, init) {
-  const request = async () => {
-    init.signal = exchange.controller.signal;
-    const response = await (custom ?? fetch)(url, init);
-    if (!response?.headers?.get) throw new TypeError('fetch did not give a Response');
-    exchange.body = response.body;
-    if (exchange.isOver) stopReading(exchange);
-    return response;
-  };
-  return watch(request(), () => end(exchange, false));
-}
-
-/** Gives `{ text, bytes }`, or nothing at the end. @param {Exchange} exchange */
-export function read(exchange) {
-  const next = async () => {
-    const chunk = (await (exchange.reader ??= exchange.body?.getReader())?.read())?.value;
-    exchange.isOver ||= !chunk;
-    return (
-      chunk && { text: (exchange.decoder ??= new TextDecoder()).decode(chunk, { stream: true }), bytes: chunk.length }
-    );
-  };
-  return watch(next(), () => end(exchange, false));
-}
-
-/** @param {Exchange} exchange */
-function stopReading(exchange) {
-  const stop = async () => {
-    // A caller's own `fetch` may ignore the signal, so the body is cancelled as well.
-    const cancelled = (exchange.reader ?? exchange.body)?.cancel();
-    exchange.controller.abort();
-    await cancelled;
-  };
-  // It fails if the stream is broken already, or belongs to another request of a Worker.
-  stop().catch(() => {});
-}
-
-/** @param {Exchange} exchange @param {boolean} isAboutToEnd */
-export function end(exchange, isAboutToEnd) {
-  if (exchange.isOver) return;
-  exchange.isOver = true;
-  if (!isAboutToEnd) return stopReading(exchange);
-  // Reading to the end keeps the connection for the next request; stopping early would close it.
-  const drain = async () => {
-    const reader = (exchange.reader ??= exchange.body?.getReader());
-    for (let chunks = 0; chunks < 8; chunks++) if (!(await reader?.read())?.value) return;
-    stopReading(exchange);
-  };
-  const timer = setTimeout(stopReading, LINGER_MS, exchange);
-  const finish = () => clearTimeout(timer);
-  drain().then(finish, finish);
-}
-
-/** @param {string} address @param {string | undefined} base */
-export function parseUrl(address, base) {
-  try {
-    const { href, origin, hostname, pathname, username, password } = new URL(
-      address,
-      base ?? (pageOrigin() && location.href),
-    );
-    return { href, origin, hostname, pathname, hasLogin: Boolean(username || password) };
-  } catch {
-    return undefined;
-  }
-}
+const isPage = () => 'document' in globalThis || 'importScripts' in globalThis;
 
 /** The origin of the page or the web worker; nothing in any other runtime. */
-export const pageOrigin = () =>
-  'document' in globalThis || 'importScripts' in globalThis ? globalThis.location?.origin : undefined;
+export const pageOrigin = () => hold(isPage() ? globalThis.location?.origin : undefined);
 
-/** @param {string} text */
+/** @param {Handle} text */
 export const base64 = (text) =>
-  btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(''));
+  hold(btoa(Array.from(new TextEncoder().encode(peek(text)), (byte) => String.fromCharCode(byte)).join('')));
 
-/** What was thrown, as text. Node's `fetch` keeps the real reason in `cause`. @param {unknown} thrown */
+/** @param {Handle} date */
+export const parseDate = (date) => Date.parse(peek(date));
+
+/** What was thrown, as text. Node's `fetch` keeps the real reason in `cause`. @param {Handle} thrown */
 export function describe(thrown) {
   try {
-    const { message, cause } = Object(thrown);
+    const { message, cause } = Object(peek(thrown));
     const reason = cause?.code ?? cause?.message;
-    return `${message ?? thrown}${reason ? ` (${reason})` : ''}`;
+    return hold(`${message ?? peek(thrown)}${reason ? ` (${reason})` : ''}`);
   } catch {
-    return 'an unreadable error';
+    return hold('an unreadable error');
   }
 }

@@ -1,23 +1,23 @@
 //! The web side of `host::platform`. The native side documents each function.
 
-use wasm_bindgen::prelude::*;
-
 use super::promise::Settled;
-use crate::host::{BoxFuture, Http, Runtime, Shared, Validator};
-use crate::{Json, Text};
+use crate::host::{BoxFuture, Http, Runtime, Shared, Validator, mapped};
+use crate::{Json, Text, text};
 
 mod js {
     use wasm_bindgen::prelude::*;
 
     #[wasm_bindgen(module = "/src/web/host.js")]
     extern "C" {
-        pub fn sleep(ms: f64) -> JsValue;
+        pub fn sleep(slot: i32, ms: f64);
         #[wasm_bindgen(js_name = parseUrl)]
-        pub fn parse_url(address: &str, base: JsValue) -> JsValue;
+        pub fn parse_url(address: i32, base: i32) -> i32;
         #[wasm_bindgen(js_name = pageOrigin)]
-        pub fn page_origin() -> JsValue;
-        pub fn describe(thrown: &JsValue) -> JsValue;
-        pub fn base64(text: &str) -> JsValue;
+        pub fn page_origin() -> i32;
+        #[wasm_bindgen(js_name = parseDate)]
+        pub fn parse_date(date: i32) -> f64;
+        pub fn describe(thrown: i32) -> i32;
+        pub fn base64(text: i32) -> i32;
     }
 }
 
@@ -29,7 +29,7 @@ impl Runtime for EventLoop {
     }
 
     fn sleep(&self, ms: u64) -> BoxFuture<'static, ()> {
-        Box::pin(futures::FutureExt::map(Settled::new(js::sleep(ms as f64)), drop))
+        sleep(ms)
     }
 
     fn spawn(&self, task: BoxFuture<'static, ()>) {
@@ -38,6 +38,10 @@ impl Runtime for EventLoop {
         #[cfg(not(feature = "js"))]
         wasm_bindgen_futures::spawn_local(task);
     }
+}
+
+pub(super) fn sleep(ms: u64) -> BoxFuture<'static, ()> {
+    mapped(Settled::new(|slot| js::sleep(slot, ms as f64)), drop)
 }
 
 pub fn runtime() -> Shared<dyn Runtime> {
@@ -53,23 +57,23 @@ pub fn validator() -> Option<Shared<dyn Validator>> {
 }
 
 pub fn warn(message: Json) {
-    web_sys::console::warn_2(&JsValue::from_str("mcp-wasm-client:"), message.as_ref());
+    web_sys::console::warn_1(&Json::from(text!("mcp-wasm-client: {}", message)).into());
 }
 
 pub fn describe(cause: &Json) -> Text {
-    Json::from(js::describe(cause.as_ref())).to_text()
+    Text::adopt(js::describe(cause.raw()))
 }
 
-pub fn parse_url(address: &str, base: Option<&Text>) -> Json {
-    js::parse_url(address, Json::from(base).into()).into()
+pub fn parse_url(address: &Text, base: Option<&Text>) -> Json {
+    Json::attempted(js::parse_url(address.raw(), Json::from(base).raw())).unwrap_or_default()
 }
 
-pub fn base64(text: &str) -> Text {
-    Json::from(js::base64(text)).to_text()
+pub fn base64(text: &Text) -> Text {
+    Text::adopt(js::base64(text.raw()))
 }
 
-pub fn parse_date(date: &str) -> Option<u64> {
-    Some(js_sys::Date::parse(date) as u64).filter(|ms| *ms > 0)
+pub fn parse_date(date: &Text) -> Option<u64> {
+    Some(js::parse_date(date.raw()) as u64).filter(|ms| *ms > 0)
 }
 
 pub fn random_fraction() -> f64 {
@@ -77,7 +81,7 @@ pub fn random_fraction() -> f64 {
 }
 
 pub(super) fn page_origin() -> Json {
-    js::page_origin().into()
+    Json::adopt(js::page_origin())
 }
 
 pub fn is_page() -> bool {

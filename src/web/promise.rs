@@ -13,56 +13,73 @@ use crate::Json;
 
 #[wasm_bindgen(module = "/src/web/host.js")]
 extern "C" {
+    fn cancel(slot: i32);
+    #[cfg(not(feature = "js"))]
     #[wasm_bindgen(js_name = onSettled)]
-    fn on_settled(callback: &Closure<dyn Fn(usize)>);
-    fn poll(cell: &JsValue, slot: usize) -> u8;
-    fn outcome(cell: &JsValue) -> JsValue;
-    fn release(cell: &JsValue);
+    fn on_settled(callback: &Closure<dyn Fn(usize, i32)>);
+}
+
+#[derive(Default)]
+struct Slot {
+    waker: Option<Waker>,
+    outcome: Option<Result<Json, Json>>,
 }
 
 thread_local! {
-    static WAKERS: RefCell<Slab<Option<Waker>>> = const { RefCell::new(Slab::new()) };
-    static ON_SETTLED: Closure<dyn Fn(usize)> = {
-        let callback = Closure::new(|slot| {
-            WAKERS.with_borrow_mut(|wakers| wakers.get_mut(slot)?.take()).into_iter().for_each(Waker::wake);
-        });
+    static SLOTS: RefCell<Slab<Slot>> = const { RefCell::new(Slab::new()) };
+
+    /// The npm package's facade passes an export instead.
+    #[cfg(not(feature = "js"))]
+    static ON_SETTLED: Closure<dyn Fn(usize, i32)> = {
+        let callback = Closure::new(settle);
         on_settled(&callback);
         callback
     };
 }
 
-/// The outcome of a cell from `host.js`. Dropping it cancels the work behind the cell.
-pub(crate) struct Settled {
-    cell: JsValue,
-    slot: usize,
+/// Takes the outcome of the work in `slot`, as [`Json::attempted`] reads it.
+#[cfg_attr(feature = "js", wasm_bindgen)]
+pub fn settle(slot: usize, outcome: i32) {
+    let settled = Slot { waker: None, outcome: Some(Json::attempted(outcome)) };
+    if let Some(waker) = SLOTS.with_borrow_mut(|slots| std::mem::replace(slots.get_mut(slot)?, settled).waker) {
+        waker.wake();
+    }
 }
 
+/// The value of some work of the host's, or what it threw. Dropping it cancels the work.
+pub(crate) struct Settled(usize);
+
 impl Settled {
-    pub fn new(cell: JsValue) -> Self {
+    /// `start` gets the slot to hand to `host.js`.
+    pub fn new(start: impl FnOnce(i32)) -> Self {
+        let settled = Settled::reserve();
+        start(settled.0 as i32);
+        settled
+    }
+
+    fn reserve() -> Self {
+        #[cfg(not(feature = "js"))]
         ON_SETTLED.with(|_| {});
-        Settled { cell, slot: WAKERS.with_borrow_mut(|wakers| wakers.insert(None)) }
+        Settled(SLOTS.with_borrow_mut(|slots| slots.insert(Slot::default())))
     }
 }
 
 impl Future for Settled {
-    /// The value, or what was thrown.
     type Output = Result<Json, Json>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        match poll(&self.cell, self.slot) {
-            0 => {
-                WAKERS.with_borrow_mut(|wakers| wakers.get_mut(self.slot)?.replace(context.waker().clone()));
-                Poll::Pending
-            }
-            1 => Poll::Ready(Ok(outcome(&self.cell).into())),
-            _ => Poll::Ready(Err(outcome(&self.cell).into())),
-        }
+        SLOTS.with_borrow_mut(|slots| {
+            let Some(slot) = slots.get_mut(self.0) else { return Poll::Pending };
+            slot.waker = Some(context.waker().clone());
+            slot.outcome.take().map_or(Poll::Pending, Poll::Ready)
+        })
     }
 }
 
 impl Drop for Settled {
     fn drop(&mut self) {
-        WAKERS.with_borrow_mut(|wakers| wakers.try_remove(self.slot));
-        release(&self.cell);
+        // Before the slot is free, since cancelling runs the caller's listeners, which may start other work.
+        cancel(self.0 as i32);
+        SLOTS.with_borrow_mut(|slots| slots.try_remove(self.0));
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 struct Pieces(&'static str, VecDeque<String>);
 
 impl Body for Pieces {
-    fn header(&self, name: &str) -> Option<String> {
+    fn header(&self, name: &str) -> Option<mcp_wasm_client::Text> {
         (name == "content-type").then(|| self.0.into())
     }
 

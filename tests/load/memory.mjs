@@ -8,9 +8,22 @@ setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 
 let ours;
+let highestSlot = 0;
+
+/** Wasm holds JavaScript values in slots that are reused, so a leak shows in the handles that `copy` gives. */
+function watchingSlots(imports) {
+  const watched = (copy) => (source) => {
+    const handle = copy(source);
+    highestSlot = Math.max(highestSlot, handle >> 3);
+    return handle;
+  };
+  const watch = ([name, module]) => [name, module.copy ? { ...module, copy: watched(module.copy) } : module];
+  return Object.fromEntries(Object.entries(imports ?? {}).map(watch));
+}
+
 WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
-  construct(Instance, args) {
-    const instance = new Instance(...args);
+  construct(Instance, [module, imports]) {
+    const instance = new Instance(module, watchingSlots(imports));
     // Node's `fetch` has a module of its own.
     if (!instance.exports.llhttp_init) ours = instance.exports;
     return instance;
@@ -26,9 +39,8 @@ export async function memoryInUse() {
     collectGarbage();
     await sleep(30);
   }
-  const tables = Object.values(ours).filter((value) => value instanceof WebAssembly.Table);
-  const references = tables.reduce((sum, table) => sum + table.length, 0);
-  return { wasm: wasmBytes(), references, heap: process.memoryUsage().heapUsed };
+  assert.ok(highestSlot > 0, 'No handle was seen.');
+  return { wasm: wasmBytes(), references: highestSlot, heap: process.memoryUsage().heapUsed };
 }
 
 /** Holds the memory in use against `before`, and gives the figures. `slack` is in the units of each. */

@@ -60,8 +60,8 @@ fn cut() -> Error {
 }
 
 impl Body for Stream {
-    fn header(&self, name: &str) -> Option<String> {
-        self.headers.get(name).cloned()
+    fn header(&self, name: &str) -> Option<mcp_wasm_client::Text> {
+        self.headers.get(name).map(Into::into)
     }
 
     fn chunk(&mut self) -> BoxFuture<'_, Result<Option<Chunk>>> {
@@ -162,7 +162,7 @@ impl State {
                 self.write(pipe, &endpoint);
                 return 200;
             }
-            (Era::Sse, _) if request.url.path() == "/mcp" => return 405,
+            (Era::Sse, _) if request.url.path().is("/mcp") => return 405,
             (Era::Modern, _) if !request.headers.get("mcp-protocol-version").is("2026-07-28") => {
                 let error = object! { "code": -32022, "data": object! { "supported": ["2026-07-28".into()] } };
                 _ = pipe.unbounded_send((0, Piece::Text(object! { "error": error }.to_string())));

@@ -143,7 +143,7 @@ fn finish(draft: &mut Draft) {
         } else if kind.is("thinking") {
             part.fields.set("thinking", part.text);
         } else if kind.is("text") {
-            if part.text.excerpt(1_000).trim_ascii().is_empty() {
+            if part.text.excerpt(1_000).trimmed().is_empty() {
                 continue;
             }
             part.fields.set("text", part.text);

@@ -49,7 +49,7 @@ pub(super) async fn respond(provider: &Provider, request: &ModelRequest<'_>) -> 
         };
         if echoes && refuses_echo(&error) {
             echoes = false;
-            (options.on_warning)(error.and("Sending the history again without its reasoning.").message().into());
+            options.on_warning.tell(error.and("Sending the history again without its reasoning.").message());
             continue;
         }
         let delay_ms =
@@ -72,12 +72,11 @@ fn finish(api: Api, mut draft: Draft) -> Turn {
 
 /// Signed reasoning is bound to its model, account, tools and earlier messages, any of which may have changed.
 fn refuses_echo(error: &Error) -> bool {
-    let names_it =
-        ["thinking", "signature", "reasoning", "encrypted"].iter().any(|word| error.message().contains(word));
+    let names_it = ["thinking", "signature", "reasoning", "encrypted"].iter().any(|word| error.message().has(word));
     matches!(error.status(), Some(400 | 422)) && names_it
 }
 
-pub(super) fn passing(message: impl Into<String>) -> Error {
+pub(super) fn passing(message: impl Into<crate::Text>) -> Error {
     Error::new(Code::Model, message).with(PASSING, true)
 }
 
@@ -251,7 +250,7 @@ impl Exchange<'_> {
         if matches!(status, 401 | 403) && self.credentials.keys().is_empty() {
             error = error.and("No `apiKey` was given.");
         }
-        let header = |name| response.body.header(name).and_then(|value| value.parse::<Json>().ok()).unwrap_or_default();
+        let header = |name| response.body.header(name).and_then(|value| Json::parse(&value).ok()).unwrap_or_default();
         let delay_ms =
             header("retry-after-ms").as_f64().map(|ms| ms as u64).or_else(|| response.retry_after_ms(self.now()));
         let may_pass = header("x-should-retry").as_bool().unwrap_or(is_passing_status(status.into()));

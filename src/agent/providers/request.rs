@@ -50,7 +50,7 @@ fn base_url(settings: &Json) -> Result<Option<Url>> {
 
 pub(super) fn api(settings: &Json) -> Result<Api> {
     match settings.string_or_empty("api").as_str() {
-        "openai" if base_url(settings)?.is_none_or(|url| url.origin() == OPENAI) => Ok(Api::Responses),
+        "openai" if base_url(settings)?.is_none_or(|url| url.origin().is(OPENAI)) => Ok(Api::Responses),
         "openai" => Ok(Api::Chat),
         name => Api::named(name).ok_or_else(|| invalid("api", "responses or chat")),
     }
@@ -70,7 +70,8 @@ fn address(api: Api, settings: &Json, model: &str) -> Result<Url> {
         }
     };
     let base = base_url(settings)?.map_or_else(|| Url::parse(home), Ok)?;
-    let prefix = base.path().trim_end_matches('/');
+    let prefix = String::from(base.path());
+    let prefix = prefix.trim_end_matches('/');
     // Anthropic's own SDK takes a base without the version, and others take one with it.
     let lacks_version = prefix.is_empty() || (api == Api::Anthropic && !prefix.ends_with(version));
     let href = base.href();
@@ -80,7 +81,10 @@ fn address(api: Api, settings: &Json, model: &str) -> Result<Url> {
         Api::Gemini => "&alt=sse",
         _ => "",
     };
-    Url::parse(&[base.origin(), prefix, if lacks_version { version } else { "" }, &path, &query, streaming].concat())
+    Url::parse(
+        [&*String::from(base.origin()), prefix, if lacks_version { version } else { "" }, &path, &query, streaming]
+            .concat(),
+    )
 }
 
 /// The headers that may hold a secret.
@@ -104,12 +108,12 @@ pub(super) fn build(api: Api, settings: &Json, request: &ModelRequest, echoes: b
     let headers = object! {
         "content-type": "application/json",
         "anthropic-version": (api == Api::Anthropic).then_some("2023-06-01"),
-        "anthropic-dangerous-direct-browser-access": (url.origin() == ANTHROPIC).then_some("true"),
+        "anthropic-dangerous-direct-browser-access": url.origin().is(ANTHROPIC).then_some("true"),
     };
     let headers = Object::from(&headers).merge(&credentials(api, settings)?);
     let max_tokens = [number_setting(settings, "maxTokens", 1)?, request.max_tokens].into_iter().flatten().min();
     let context =
-        Context { model, max_tokens, is_openai: url.origin() == OPENAI || url.host().ends_with(".azure.com") };
+        Context { model, max_tokens, is_openai: url.origin().is(OPENAI) || url.host().has_suffix(".azure.com") };
 
     let marker = format!("arguments-{}", (platform::random_fraction() * 1e15) as u64);
     let shows_images = settings.get("images").as_bool() != Some(false);
@@ -196,7 +200,7 @@ impl Writer {
             calls.push(object! { "id": id, "name": call.get("name"), "arguments": &arguments, "input": &self.marker });
             self.arguments.push(arguments);
         }
-        let text = message.text("content").filter(|text| !text.excerpt(1_000).trim_ascii().is_empty());
+        let text = message.text("content").filter(|text| !text.excerpt(1_000).trimmed().is_empty());
         Said { text: text.unwrap_or_default(), calls, native }
     }
 

@@ -45,8 +45,7 @@ const FLAGS: [(&str, &str); 6] = [
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let mut message =
-            FLAGS.iter().fold(error.message().to_owned(), |text, (theirs, ours)| text.replace(theirs, ours));
+        let mut message = FLAGS.iter().fold(error.to_string(), |text, (theirs, ours)| text.replace(theirs, ours));
         if error.code() == Code::Unauthorized && message.contains("No usable OAuth metadata") {
             message.push_str("\nIf the server takes a key and not a login, set MCP_TOKEN or use --header.");
         }

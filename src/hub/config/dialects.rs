@@ -103,7 +103,7 @@ impl Reader<'_> {
     fn address(&mut self) -> Result<()> {
         let url_key = URL_KEYS.into_iter().find(|key| self.entry.has(key));
         let declared = TYPE_KEYS.iter().find_map(|key| self.entry.text(key)).map(|name| name.excerpt(40));
-        let mut spelling = declared.clone().unwrap_or_default().to_ascii_lowercase();
+        let mut spelling = String::from(declared.clone().unwrap_or_default().lowercase());
         spelling.retain(|letter| letter != '-' && letter != '_');
         let transport = match spelling.as_str() {
             "stdio" | "local" => return self.command(),

@@ -136,7 +136,7 @@ impl Entry {
         if settings.has("command") {
             return local::command(&settings).map(Server::Command);
         }
-        settings.string("url").map(Server::Url).ok_or_else(|| crate::client::invalid("transport", "a string"))
+        settings.text("url").map(Server::Url).ok_or_else(|| crate::client::invalid("transport", "a string"))
     }
 
     /// `base`, with this entry's settings on top.

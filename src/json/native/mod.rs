@@ -34,6 +34,10 @@ enum Node {
 #[derive(Clone, Default)]
 pub struct Object(Members);
 
+/// A JSON array that is being built.
+#[derive(Default)]
+pub struct Array(Vec<Json>);
+
 impl Json {
     /// JSON's `null`.
     pub fn null() -> Json {
@@ -102,6 +106,10 @@ impl Json {
             Node::Array(items) => items,
             _ => &[],
         }
+    }
+
+    pub(super) fn holds(&self, text: &Text) -> bool {
+        self.elements().iter().any(|item| item.is(text))
     }
 
     /// The length of an array; 0 for any other value.
@@ -180,6 +188,14 @@ impl Object {
         Self::default()
     }
 
+    pub(super) fn put(&mut self, key: &str, value: Json) {
+        self.set_member(&key.into(), value);
+    }
+
+    pub(super) fn put_all(&mut self, source: &Json) {
+        source.entries().for_each(|(key, value)| self.set_member(&key, value));
+    }
+
     /// As [`Object::set`], for a key that came from JSON.
     pub fn set_member(&mut self, key: &Text, value: Json) {
         match value.0 {
@@ -212,6 +228,33 @@ impl From<&Json> for Object {
 impl From<Object> for Json {
     fn from(object: Object) -> Self {
         Json(Node::Object(Arc::new(object)))
+    }
+}
+
+impl Array {
+    /// An array with no elements.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub(super) fn put(&mut self, item: Json) {
+        self.0.push(item);
+    }
+
+    /// The length.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// An element; a missing value if there is none.
+    pub fn at(&self, index: usize) -> Json {
+        self.0.get(index).cloned().unwrap_or_default()
+    }
+}
+
+impl From<Array> for Json {
+    fn from(array: Array) -> Self {
+        array.0.into()
     }
 }
 

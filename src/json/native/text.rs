@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use arrayvec::ArrayString;
 
+use super::Json;
+
 /// A string that is cheap to clone and to slice. Lengths and positions are in bytes.
 #[derive(Clone)]
 pub struct Text(Storage);
@@ -78,6 +80,20 @@ impl Text {
     /// The text with each half of a surrogate pair replaced. Only JavaScript strings can hold one.
     pub fn well_formed(&self) -> Text {
         self.clone()
+    }
+
+    /// An array of the parts between the separators.
+    pub(crate) fn split_on(&self, separator: &Text) -> Json {
+        str::split(self, &**separator).map(Json::from).collect()
+    }
+
+    /// The text without white space around it.
+    pub(crate) fn trimmed(&self) -> Text {
+        self.trim().into()
+    }
+
+    pub(crate) fn lowercase(&self) -> Text {
+        self.to_lowercase().into()
     }
 }
 
@@ -153,9 +169,9 @@ impl From<&str> for Text {
     }
 }
 
-impl From<Text> for String {
-    fn from(text: Text) -> Self {
-        String::from(&*text)
+impl From<&Text> for String {
+    fn from(text: &Text) -> Self {
+        String::from(&**text)
     }
 }
 

@@ -87,7 +87,7 @@ impl Guarded {
         let Some(server) = self.named_by.as_ref().filter(|_| !addresses.iter().copied().all(is_public)) else {
             return Ok(());
         };
-        if self.addresses.of(server.host()).is_ok_and(|answer| !answer.was_ever_public) {
+        if self.addresses.of(&server.host()).is_ok_and(|answer| !answer.was_ever_public) {
             return Ok(());
         }
         let reason = format!("{host} has a private address, and the public server {server} may not send us there.");

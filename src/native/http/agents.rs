@@ -53,7 +53,7 @@ impl Lease {
     pub fn agent(&self, url: &Url) -> Result<Agent, ureq::Error> {
         let agent = self.agent.get().ok_or(ureq::Error::ConnectionFailed)?;
         if agent.config().proxy().is_some() {
-            self.resolver.check_for_proxy(url.host())?;
+            self.resolver.check_for_proxy(&url.host())?;
         }
         Ok(agent)
     }

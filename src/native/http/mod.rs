@@ -78,7 +78,7 @@ fn exchange(lease: &Lease, request: &HttpRequest, head: oneshot::Sender<Result<H
 
 fn run(lease: &Lease, request: &HttpRequest) -> Result<ureq::http::Response<ureq::Body>, ureq::Error> {
     let agent = lease.agent(&request.url)?;
-    let mut builder = Request::builder().method(request.method).uri(&**request.url.href());
+    let mut builder = Request::builder().method(request.method).uri(&*request.url.href());
     for (name, value) in request.headers.entries() {
         builder = builder.header(&*name, &*value.to_text());
     }
@@ -114,9 +114,9 @@ struct Stream {
 }
 
 impl Body for Stream {
-    fn header(&self, name: &str) -> Option<String> {
+    fn header(&self, name: &str) -> Option<crate::Text> {
         let values = self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-        self.headers.contains_key(name).then(|| values.collect::<Vec<_>>().join(", "))
+        self.headers.contains_key(name).then(|| values.collect::<Vec<_>>().join(", ").into())
     }
 
     fn chunk(&mut self) -> BoxFuture<'_, Result<Option<Chunk>>> {

@@ -9,6 +9,7 @@ use futures::future::{Either, select};
 use super::input::Input;
 use super::lines::{Line, Lines};
 use super::process::{LAST_WORDS_MS, Process};
+use crate::error::Origin;
 use crate::host::{BoxFuture, Listener, Runtime, Shared};
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::native::runtime::{Background, run_woken_here, start_thread};
@@ -93,7 +94,7 @@ impl Reader {
     fn take(&mut self, line: Line) {
         match line {
             Line::Message(message) => self.deliver(Ok(message)),
-            Line::BadAnswer { id, error } => self.deliver(Err(error.with("requestId", id))),
+            Line::BadAnswer { id, error } => self.deliver(Err(error.with_origin(Origin::Answer(id)))),
             _ if self.warnings == MOST_WARNINGS || self.queue.is_closed() => {}
             Line::Oversized => self.skip("over maxMessageBytes"),
             Line::Noise(text) => {
@@ -110,6 +111,6 @@ impl Reader {
     fn skip(&mut self, what: &str) {
         self.warnings += 1;
         let ending = if self.warnings == MOST_WARNINGS { " (more such lines are skipped in silence)" } else { "" };
-        (self.warn)(format!("Skipped a line from {} that is {what}{ending}", self.process.name).into());
+        self.warn.tell(format!("Skipped a line from {} that is {what}{ending}", self.process.name));
     }
 }

@@ -113,7 +113,7 @@ impl Process {
             let line = self.quote(&raw);
             raw.clear();
             self.tail.with(|tail| {
-                tail.push_back(line.excerpt(TAIL_LINE_BYTES));
+                tail.push_back(line.excerpt(TAIL_LINE_BYTES).into());
                 tail.drain(..tail.len().saturating_sub(TAIL_LINES));
             });
             listener.iter().for_each(|listener| listener(&line));

@@ -65,7 +65,7 @@ fn dial(entry: &Entry) -> Result<(crate::Server, crate::Options)> {
 fn hub_options(settings: &Json, callbacks: &Json) -> Result<HubOptions> {
     let options = HubOptions::from(options(settings, callbacks)?).apply(settings)?;
     Ok(match listener(callbacks, "onStatus") {
-        Some(tell) => options.on_status(move |status| tell(status.to_json())),
+        Some(listener) => options.on_status(move |status| listener.tell(status.to_json())),
         None => options,
     })
 }

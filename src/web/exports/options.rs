@@ -1,7 +1,7 @@
 //! The facade's options, as the core's.
 
 use super::callbacks::{ask, handler, listener};
-use crate::host::{BoxFuture, Handler, Shared, Validator};
+use crate::host::{BoxFuture, Shared, Work, mapped};
 use crate::transport::{Channel, Connection, Incoming, Outgoing, Sink};
 use crate::web::fetch::Fetch;
 use crate::{Code, Error, Json, Options, Result, Server, object};
@@ -17,7 +17,7 @@ pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
     options.roots = handler(callbacks, "roots");
     options.on_log = listener(callbacks, "onLog");
     options.on_warning = listener(callbacks, "onWarning").unwrap_or(options.on_warning);
-    options.validator = handler(callbacks, "validator").map(|check| Shared::new(JsValidator(check)) as _);
+    options.validator = handler(callbacks, "validator");
     #[cfg(feature = "agent")]
     let options = super::agent::extend_options(options, callbacks)?;
     #[cfg(feature = "oauth")]
@@ -26,19 +26,10 @@ pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
 }
 
 pub(super) fn server(settings: &Json, callbacks: &Json) -> Result<Server> {
-    match (callbacks.get("transport").present(), settings.string("url")) {
+    match (callbacks.get("transport").present(), settings.text("url")) {
         (Some(open), _) => Ok(Server::Channel(Box::new(JsChannel(open)))),
         (None, Some(url)) => Ok(Server::Url(url)),
         (None, None) => Err(Error::config("Pass the server's `url`, or a `transport` object.")),
-    }
-}
-
-struct JsValidator(Handler);
-
-impl Validator for JsValidator {
-    fn check<'a>(&'a self, schema: &'a Json, value: &'a Json) -> BoxFuture<'a, Result<Option<String>>> {
-        let problem = (self.0)(object! { "schema": schema, "value": value });
-        Box::pin(futures::TryFutureExt::map_ok(problem, |problem| problem.into_text().map(|text| text.excerpt(500))))
     }
 }
 
@@ -49,36 +40,32 @@ struct JsChannel(Json);
 #[derive(Clone)]
 struct JsConnection(Json);
 
-fn call(function: &Json, value: Json) -> BoxFuture<'static, Result<Json>> {
-    Box::pin(futures::TryFutureExt::map_err(ask(function, "transport", value), |error| {
-        error.with_code(Code::Connection)
-    }))
+fn call(function: &Json, value: Json) -> Work<'static> {
+    mapped(ask(function, "transport", value), |outcome| outcome.map_err(|error| error.with_code(Code::Connection)))
 }
 
 impl Channel for JsChannel {
     fn open(&self) -> BoxFuture<'_, Result<Connection>> {
-        let halves = |connection: Json| {
-            (Shared::new(JsConnection(connection.clone())) as _, Box::new(JsConnection(connection)) as _)
-        };
-        Box::pin(futures::TryFutureExt::map_ok(call(&self.0, Json::default()), halves))
+        mapped(call(&self.0, Json::default()), |opened| {
+            let connection = JsConnection(opened?);
+            Ok((Shared::new(connection.clone()) as _, Box::new(connection) as _))
+        })
     }
 }
 
 impl Sink for JsConnection {
-    fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Json>> {
-        call(
-            &self.0.get("send"),
-            object! { "body": &message.body, "version": message.route.headers.get("mcp-protocol-version") },
-        )
+    fn send<'a>(&'a self, message: &'a Outgoing) -> Work<'a> {
+        let version = message.route.headers.get("mcp-protocol-version");
+        call(&self.0.get("send"), object! { "body": &message.body, "version": version })
     }
 
     fn close(&self) -> BoxFuture<'_, ()> {
-        Box::pin(futures::FutureExt::map(call(&self.0.get("close"), Json::default()), drop))
+        mapped(call(&self.0.get("close"), Json::default()), drop)
     }
 }
 
 impl Incoming for JsConnection {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        Box::pin(futures::TryFutureExt::map_ok(call(&self.0.get("next"), Json::default()), Json::present))
+        mapped(call(&self.0.get("next"), Json::default()), |batch| batch.map(Json::present))
     }
 }

@@ -10,56 +10,53 @@ use std::task::{Context, Poll, Wake, Waker};
 use slab::Slab;
 use wasm_bindgen::prelude::*;
 
-use super::callbacks::tell;
-use crate::host::BoxFuture;
-use crate::{Json, Result, object};
+use crate::host::{BoxFuture, Work, mapped};
+use crate::{Json, object};
 
-#[wasm_bindgen(module = "/src/web/host.js")]
+#[wasm_bindgen(module = "/src/web/exports/driver.js")]
 extern "C" {
-    fn releaser() -> JsValue;
+    fn install(driver: JsValue) -> JsValue;
+    #[wasm_bindgen(js_name = wakeTask)]
+    fn wake_task(id: i32);
+    #[wasm_bindgen(js_name = spawnTask)]
+    fn spawn_task(id: i32);
 }
 
 pub(super) type TaskId = usize;
 
 struct Task {
-    future: BoxFuture<'static, Result<Json>>,
+    future: Work<'static>,
     waker: Waker,
 }
 
 thread_local! {
     /// A task is taken out while it is polled, since it may start others.
     static TASKS: RefCell<Slab<Option<Task>>> = const { RefCell::new(Slab::new()) };
-    static DRIVER: RefCell<Json> = RefCell::default();
 }
 
 struct WakeById(TaskId);
 
 impl Wake for WakeById {
     fn wake(self: Arc<Self>) {
-        notify_driver("wake", self.0);
+        wake_task(self.0 as i32);
     }
 }
 
-fn notify_driver(event: &str, id: TaskId) {
-    tell(&DRIVER.with_borrow(|driver| driver.get(event)), id.into());
-}
-
 /// Registers a future for the facade to poll.
-pub(super) fn start(future: BoxFuture<'static, Result<Json>>) -> TaskId {
+pub(super) fn start(future: Work<'static>) -> TaskId {
     TASKS.with_borrow_mut(|tasks| {
         tasks.insert(Some(Task { future, waker: Arc::new(WakeById(tasks.vacant_key())).into() }))
     })
 }
 
 pub(crate) fn spawn(task: BoxFuture<'static, ()>) {
-    notify_driver("spawn", start(Box::pin(futures::FutureExt::map(task, |()| Ok(Json::default())))));
+    spawn_task(start(mapped(task, |()| Ok(Json::default()))) as i32);
 }
 
-/// Takes the facade's `{ wake, spawn }`, and gives the function that cancels all timers and requests.
+/// Takes the facade's `{ wake, spawn, settle }`, and gives the function that cancels all timers and requests.
 #[wasm_bindgen]
 pub fn attach(driver: JsValue) -> JsValue {
-    DRIVER.set(driver.into());
-    releaser()
+    install(driver)
 }
 
 /// `{ value }` or `{ error }` once the task is over; until then, nothing.

@@ -1,7 +1,5 @@
 //! `bindgen glue MODULE FOLDER` writes the JavaScript glue; `bindgen deflate FILE` compresses to standard output.
 
-mod shrink;
-
 use std::{env, fs, io};
 
 use anyhow::{Result, bail};
@@ -10,17 +8,13 @@ use wasm_bindgen_cli_support::Bindgen;
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["glue", module, folder] => {
-            let mut output = Bindgen::new()
-                .input_path(module)
-                .out_name("glue")
-                .web(true)?
-                .omit_default_module_path(true)
-                .reset_state_function(true)
-                .generate_output()?;
-            shrink::shrink(output.wasm_mut());
-            output.emit(folder)
-        }
+        ["glue", module, folder] => Bindgen::new()
+            .input_path(module)
+            .out_name("glue")
+            .web(true)?
+            .omit_default_module_path(true)
+            .reset_state_function(true)
+            .generate(folder),
         ["deflate", file] => {
             Ok(zopfli::compress(Default::default(), zopfli::Format::Deflate, fs::File::open(file)?, io::stdout())?)
         }

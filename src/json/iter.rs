@@ -1,0 +1,52 @@
+//! Walking arrays and objects.
+
+use super::{Json, Text};
+
+/// The elements of an array.
+#[derive(Clone, Default)]
+pub struct Items {
+    array: Json,
+    index: usize,
+}
+
+/// The members of an object.
+#[derive(Clone)]
+pub struct Entries {
+    object: Json,
+    keys: Items,
+}
+
+impl Json {
+    /// The elements of an array; none for any other value.
+    pub fn items(&self) -> Items {
+        Items { array: self.clone(), index: 0 }
+    }
+
+    /// The members of an object; none for any other value.
+    pub fn entries(&self) -> Entries {
+        Entries { object: self.clone(), keys: self.keys().items() }
+    }
+}
+
+impl Iterator for Items {
+    type Item = Json;
+
+    fn next(&mut self) -> Option<Json> {
+        let item = self.array.at(self.index);
+        if item.is_missing() && self.index >= self.array.len() {
+            return None;
+        }
+        self.index += 1;
+        Some(item)
+    }
+}
+
+impl Iterator for Entries {
+    type Item = (Text, Json);
+
+    fn next(&mut self) -> Option<(Text, Json)> {
+        let key = self.keys.next()?.into_text()?;
+        let value = self.object.member(&key);
+        Some((key, value))
+    }
+}
