@@ -43,7 +43,8 @@ export interface ConfigEntry {
 
 interface ReadEntry {
   name: string;
-  path: string[];
+  /** The keys that lead to its map, a dot apart. */
+  path: string;
   disabled: boolean;
   settings?: ClientOptions;
   error?: string;
@@ -112,7 +113,8 @@ export async function readConfig(config: HubConfig, { variables, wasm }: ConfigO
     return entries.map(({ name, path, disabled, settings, error }) => {
       if (disabled) return { name, disabled };
       if (error) return { name, disabled, error: new McpError('config', error) };
-      const written = [...path, name].reduce<unknown>((parent, key) => isObject(parent) && parent[key], config);
+      const keys = path ? [...path.split('.'), name] : [name];
+      const written = keys.reduce<unknown>((parent, key) => isObject(parent) && parent[key], config);
       if (written instanceof McpClient) return { name, disabled, client: written };
       return { name, disabled, options: layered(settings, codeOf(written)) };
     });

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Entry, ServerStatus};
+use super::{Common, Config, Entry, Hub, ServerStatus, Setup};
 use crate::client::{millis, number_setting};
-use crate::host::{Handler, Shareable, Shared};
-use crate::{Client, Error, Json, Options, Result, Server};
+use crate::host::{Shareable, Shared, Signal};
+use crate::{Client, Json, Options, Result, Server, object};
 
-pub(super) trait Adjust: Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static {}
+trait Adjust: Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static {}
 impl<F: Fn(&Entry, Server, Options) -> (Server, Options) + Shareable + 'static> Adjust for F {}
 
-pub(super) trait Observe: Fn(ServerStatus) + Shareable + 'static {}
+trait Observe: Fn(ServerStatus) + Shareable + 'static {}
 impl<F: Fn(ServerStatus) + Shareable + 'static> Observe for F {}
 
 /// A hub's settings. `HubOptions::from(options)` gives every server those [`Options`].
@@ -20,11 +20,11 @@ impl<F: Fn(ServerStatus) + Shareable + 'static> Observe for F {}
 #[derive(Clone, Default)]
 #[must_use]
 pub struct HubOptions {
-    pub(super) shared: Options,
-    pub(super) connect_timeout_ms: Option<u64>,
-    pub(super) borrowed: Vec<(String, Client)>,
-    pub(super) adjust: Option<Shared<dyn Adjust>>,
-    pub(super) on_status: Option<Shared<dyn Observe>>,
+    shared: Options,
+    connect_timeout_ms: Option<u64>,
+    borrowed: Vec<(String, Client)>,
+    adjust: Option<Shared<dyn Adjust>>,
+    on_status: Option<Shared<dyn Observe>>,
 }
 
 impl From<Options> for HubOptions {
@@ -60,6 +60,7 @@ impl HubOptions {
 
     /// Adds a client that is connected already, in place of any entry of that name. The hub never closes it.
     pub fn client(mut self, name: &str, client: Client) -> Self {
+        self.borrowed.retain(|(known, _)| known != name);
         self.borrowed.push((name.into(), client));
         self
     }
@@ -69,35 +70,32 @@ impl HubOptions {
         HubOptions { on_status: Some(Shared::new(listener)), ..self }
     }
 
-    pub(super) fn refuse_shared_credentials(&self) -> Result<()> {
-        let shared = &self.shared;
-        let has_headers = shared.headers.is_object() || shared.header_source.is_some();
-        if has_headers || !shared.token.is_null() || shared.token_source.is_some() || uses_oauth(shared) {
-            return Err(Error::config("A hub's `headers` or `auth` would go to every server. Set them per server."));
+    /// A hub that is yet to be started.
+    pub(super) fn hub_for(self, config: &Config) -> Result<Hub> {
+        let written = config.read_entries().items().filter(|entry| self.borrow(entry).is_none());
+        let entries = written.chain(self.borrowed.iter().map(|(name, _)| object! { "name": name })).collect();
+        let (options, connect_timeout_ms) = (self.shared.clone(), self.connect_timeout_ms);
+        Hub::new(&entries, Common { options, connect_timeout_ms, setup: Box::new(self), closing: Signal::new() })
+    }
+}
+
+impl Setup for HubOptions {
+    fn borrow(&self, entry: &Json) -> Option<Client> {
+        self.borrowed.iter().find(|(name, _)| entry.get("name").is(name)).map(|(_, client)| client.clone())
+    }
+
+    fn dial(&self, entry: &Json) -> Result<(Server, Options)> {
+        let entry = Entry::new(entry.clone());
+        let (server, options) = match &self.adjust {
+            Some(adjust) => adjust(&entry, entry.server()?, self.shared.clone()),
+            None => (entry.server()?, self.shared.clone()),
+        };
+        Ok((server, entry.options(options)?))
+    }
+
+    fn observe(&self, status: &dyn Fn() -> ServerStatus) {
+        if let Some(listener) = &self.on_status {
+            listener(status());
         }
-        Ok(())
     }
-}
-
-#[cfg_attr(not(feature = "oauth"), expect(unused_variables))]
-pub(super) fn uses_oauth(options: &Options) -> bool {
-    #[cfg(feature = "oauth")]
-    return options.oauth.is_some();
-    #[cfg(not(feature = "oauth"))]
-    false
-}
-
-/// Makes the handlers of `options` say which server they speak for.
-pub(super) fn label(options: &mut Options, name: &str) {
-    let server = Json::from(name);
-    for slot in [&mut options.on_elicit, &mut options.on_sample, &mut options.roots] {
-        let (Some(ask), server) = (slot.take(), server.clone()) else { continue };
-        *slot = Some(Handler::new(move |request: Json| ask.ask(request.with("server", &server))));
-    }
-    if let Some(log) = options.on_log.take() {
-        options.on_log =
-            Some(crate::host::Listener::new(move |message: Json| log.tell(message.with("server", &server))));
-    }
-    let (warn, name) = (options.on_warning.clone(), name.to_owned());
-    options.on_warning = crate::host::Listener::new(move |text: Json| warn.tell(format!("{name}: {}", text.to_text())));
 }

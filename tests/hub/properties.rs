@@ -1,6 +1,7 @@
 //! Seeded random configs. `FUZZ_CASES` sets how many.
 
 use fastrand::Rng;
+use jsonc_parser::ParseOptions;
 use mcp_wasm_client::hub::Config;
 use mcp_wasm_client::{Code, Json, object};
 use serde_json::Value;
@@ -34,7 +35,7 @@ fn value(random: &mut Rng, depth: usize) -> Value {
 
 /// JSON as a person might leave it, with comments, any line ending and trailing commas.
 fn untidy(value: &Value, random: &mut Rng) -> String {
-    let gaps = ["", " ", "\t", "\n", "\r\n", "/* \"é, } */", "// ] \"\r\n"];
+    let gaps = ["", " ", "\t", "\n", "\r\n", "\u{a0}", "/***/", "/* \"é, } */", "// ] \"\r\n"];
     let (open, mut parts, close): (_, Vec<_>, _) = match value {
         Value::Array(items) => ("[", items.iter().map(|item| untidy(item, random)).collect(), "]"),
         Value::Object(members) => {
@@ -93,6 +94,46 @@ fn damaged_text_is_read_as_serde_json_reads_it_or_refused_with_a_place() {
             }
         }
     }
+}
+
+#[test]
+fn damaged_untidy_text_is_accepted_and_read_as_jsonc_parser_does() {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let damage = [
+        "", "\"", "\\", "\\u", "/", "//", "/*", "*/", ",", ":", "{", "}", "[", "]", "-", ".", "0", "e", "é", "\t",
+        "\n", "\0",
+    ];
+    let (mut accepted, mut refused) = (0, 0);
+    for mut random in cases() {
+        let mut letters: Vec<char> = untidy(&value(&mut random, 0), &mut random).chars().collect();
+        let start = random.usize(..letters.len());
+        let end = (start + random.usize(..3)).min(letters.len());
+        letters.splice(start..end, pick(&mut random, &damage).chars());
+        let text = format!(r#"{{"one": {{"url": "a/b", "clientInfo": [{}]}}}}"#, String::from_iter(letters));
+        let theirs = jsonc_parser::parse_to_serde_value::<Value>(&text, &options);
+        match (Config::parse(&text), theirs) {
+            (Ok(ours), Ok(theirs)) => {
+                let theirs = Json::from_serialize(&theirs["one"]["clientInfo"]).unwrap();
+                assert_eq!(first_settings(ours).unwrap().get("clientInfo"), theirs, "{text}");
+                accepted += 1;
+            }
+            (Ok(_), Err(error)) => panic!("{text}: {error}"),
+            (Err(error), Ok(_)) => panic!("{text}: {error}"),
+            (Err(_), Err(_)) => refused += 1,
+        }
+    }
+    assert!(accepted > 0 && refused > 0);
 }
 
 #[test]

@@ -1,14 +1,14 @@
-//! The ways in which apps spell a list of servers, and one server, as the client's own settings.
+//! The ways in which apps spell one server, as the client's own settings.
 
 use super::variables::Variables;
 use crate::client::{invalid, number_setting, setting};
 use crate::limits::{MAX_DEPTH, TIMEOUT_MS};
-use crate::{Error, Json, Kind, Object, Result};
+use crate::{Array, Error, Json, Kind, Object, Result, Text, object, text};
 
-const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
-const TYPE_KEYS: [&str; 3] = ["type", "transport", "transportType"];
+pub(super) const URL_KEYS: &[&str] = &["httpUrl", "url", "serverUrl"];
+const TYPE_KEYS: &[&str] = &["type", "transport", "transportType"];
 /// The client's own settings that an entry may hold, and that are passed on as they stand.
-const OWN_KEYS: [&str; 8] = [
+const OWN_KEYS: &[&str] = &[
     "protocolVersion",
     "timeoutMs",
     "maxTotalMs",
@@ -20,125 +20,73 @@ const OWN_KEYS: [&str; 8] = [
 ];
 const CAN_RUN_COMMANDS: bool = cfg!(all(feature = "stdio", not(target_arch = "wasm32")));
 
-/// The keys that lead from the top of a config to a map of servers.
-pub(super) type Path = &'static [&'static str];
-
-pub(super) fn follow(root: &Json, path: Path) -> Json {
-    path.iter().fold(root.clone(), |parent, key| parent.get(key))
-}
-
-fn is_server(entry: &Json) -> bool {
-    URL_KEYS.iter().chain(&["command"]).any(|key| entry.text(key).is_some())
-}
-
-/// Where the servers are. An empty path is a bare map.
-pub(super) fn find_servers(root: &Json) -> Result<Vec<Path>> {
-    let mut paths = Vec::new();
-    for path in [&["mcpServers"][..], &["servers"], &["mcp", "servers"]] {
-        let map = follow(root, path);
-        // In a bare map, `servers` may be a server's name.
-        if map.is_null() || (path == ["servers"] && is_server(&map)) {
-            continue;
-        }
-        if !map.is_object() {
-            return Err(invalid(path.last().unwrap_or(&""), "an object of servers by name"));
-        }
-        paths.push(path);
-    }
-    let is_entry = |(name, entry): (crate::Text, Json)| {
-        let is_address = entry.clone().into_text().is_some() && !name.starts_with("$");
-        is_server(&entry) || entry.has("transport") || (is_address && entry.to_text().find("/", 0).is_some())
-    };
-    if paths.is_empty() {
-        if !root.is_object() || is_server(root) || !(root.keys().is_empty() || root.entries().any(is_entry)) {
-            return Err(Error::config(r#"The config names no servers. Write {"mcpServers": {"name": {"url": "…"}}}."#));
-        }
-        paths.push(&[]);
-    }
-    Ok(paths)
-}
-
-pub(super) fn is_disabled(root: &Json, name: &str, entry: &Json) -> bool {
-    let (allowed, excluded) = (root.get("mcp").get("allowed"), root.get("mcp").get("excluded"));
-    entry.flag("disabled")
-        || entry.get("enabled").as_bool() == Some(false)
-        || excluded.includes(name)
-        || (!allowed.is_empty() && !allowed.includes(name))
-}
-
 /// One entry under the client's names, with its variables filled in.
-pub(super) fn settings(entry: &Json, variables: &Variables<'_>) -> Result<Json> {
-    let entry = &match entry.kind() {
-        Kind::String => crate::object! { "url": entry },
-        Kind::Object => entry.clone(),
+pub(super) fn settings(written: Json, variables: &Variables<'_>) -> Result<Json> {
+    let entry = match written.kind() {
+        Kind::String => object! { "url": written },
+        Kind::Object => written,
         _ => return Err(Error::config("The entry must be an object or a URL.")),
     };
     let mut reader = Reader { entry, variables, settings: Object::new() };
-    // A switch that is misspelled must not leave its server on.
-    setting(entry, "disabled", Kind::Bool, "true or false")?;
-    setting(entry, "enabled", Kind::Bool, "true or false")?;
-    if !entry.get("transport").is_object() {
-        reader.address()?;
-    }
-    reader.tool_filters()?;
-    let mut settings = reader.settings;
-    for key in OWN_KEYS {
-        settings.set(key, entry.get(key).present());
-    }
-    settings.set("connectTimeoutMs", number_setting(entry, "connectTimeoutMs", 0)?);
-    // `timeout` is in seconds for some apps and in milliseconds for others. Only a large one is unambiguous.
-    if !entry.has("timeoutMs") {
-        settings.set("timeoutMs", entry.count("timeout").filter(|ms| *ms >= TIMEOUT_MS));
-    }
-    Ok(settings.into())
+    reader.read()?;
+    Ok(reader.settings.into())
 }
 
 struct Reader<'a> {
-    entry: &'a Json,
+    entry: Json,
     variables: &'a Variables<'a>,
     settings: Object,
 }
 
 impl Reader<'_> {
+    fn read(&mut self) -> Result<()> {
+        // A switch that is misspelled must not leave its server on.
+        setting(&self.entry, "disabled", Kind::Bool, "true or false")?;
+        setting(&self.entry, "enabled", Kind::Bool, "true or false")?;
+        if !self.entry.get("transport").is_object() {
+            self.address()?;
+        }
+        self.tool_filters()?;
+        for key in OWN_KEYS {
+            self.settings.set(key, self.entry.get(key).present());
+        }
+        self.settings.set("connectTimeoutMs", number_setting(&self.entry, "connectTimeoutMs", 0)?);
+        // `timeout` is in seconds for some apps and in milliseconds for others. Only a large one is unambiguous.
+        if !self.entry.has("timeoutMs") {
+            self.settings.set("timeoutMs", self.entry.count("timeout").filter(|ms| *ms >= TIMEOUT_MS));
+        }
+        Ok(())
+    }
+
     fn address(&mut self) -> Result<()> {
-        let url_key = URL_KEYS.into_iter().find(|key| self.entry.has(key));
-        let declared = TYPE_KEYS.iter().find_map(|key| self.entry.text(key)).map(|name| name.excerpt(40));
-        let mut spelling = String::from(declared.clone().unwrap_or_default().lowercase());
-        spelling.retain(|letter| letter != '-' && letter != '_');
-        let transport = match spelling.as_str() {
-            "stdio" | "local" => return self.command(),
-            "" if url_key.is_none() && self.entry.has("command") => return self.command(),
-            "http" | "streamablehttp" => Some("http"),
-            "sse" => Some("sse"),
-            "" | "auto" | "remote" => (url_key == Some("httpUrl")).then_some("http"),
-            _ => {
-                let name = declared.unwrap_or_default();
-                return Err(Error::config(format!("The type \"{name}\" is not supported. Use http, sse or stdio.")));
-            }
-        };
-        let url_key = url_key.ok_or_else(|| Error::config("The entry needs a `url` or a `command`."))?;
+        let url_key = URL_KEYS.iter().find(|key| self.entry.has(key));
+        let declared = TYPE_KEYS.iter().find_map(|key| self.entry.text(key)).unwrap_or_default().excerpt(40);
+        let kind = declared.lowercase().replacing(&"-".into(), "").replacing(&"_".into(), "");
+        if kind.is_one_of("stdio local") || (kind.is_empty() && url_key.is_none() && self.entry.has("command")) {
+            return self.command();
+        }
+        if kind.is_one_of("http streamablehttp") {
+            self.settings.set("transport", "http");
+        } else if kind.is("sse") {
+            self.settings.set("transport", "sse");
+        } else if !kind.is_empty() && !kind.is_one_of("auto remote") {
+            return Err(Error::config(text!("The type \"{}\" is not supported. Use http, sse or stdio.", declared)));
+        } else if self.entry.has("httpUrl") {
+            self.settings.set("transport", "http");
+        }
+        self.remote(url_key.ok_or_else(|| Error::config("The entry needs a `url` or a `command`."))?)
+    }
+
+    fn remote(&mut self, url_key: &str) -> Result<()> {
         if self.entry.has("headersHelper") {
             return Err(Error::config("`headersHelper` is not supported. Use `headers` with a variable."));
         }
-        self.settings.set("transport", transport);
-        self.copy(url_key, "url", Kind::String)?;
-        self.note_hidden_segments(&self.entry.string_or_empty(url_key));
-        self.copy("headers", "headers", Kind::Object)?;
-        self.auth()
-    }
-
-    /// Messages show a URL's path, where a variable may have put a key.
-    fn note_hidden_segments(&mut self, written: &str) {
-        let filled = String::from(self.settings.get("url").to_text());
-        let mut hidden = Json::default();
-        // A variable that holds the whole URL says nothing about which part is secret.
-        if let Some((_, path)) = written.split_once('/').filter(|(_, path)| path.contains('$')) {
-            let segments = filled.split(['/', '?']).skip(3).take(MAX_DEPTH);
-            for segment in segments.filter(|segment| !path.contains(segment)) {
-                hidden = hidden.with(segment, segment);
-            }
-        }
-        self.settings.set("hidden", hidden);
+        let url = self.string(url_key)?;
+        self.settings.set("url", &url);
+        self.settings.set("hidden", hidden_segments(&self.entry.text_or_empty(url_key), &url.to_text()));
+        self.settings.set("headers", self.strings_by_name("headers")?);
+        self.settings.set("auth", self.auth()?);
+        Ok(())
     }
 
     fn command(&mut self) -> Result<()> {
@@ -149,76 +97,82 @@ impl Reader<'_> {
             return Err(Error::config("A `command` needs the native build, with its `stdio` feature."));
         }
         for key in ["command", "cwd", "envFile"] {
-            self.copy(key, key, Kind::String)?;
+            self.settings.set(key, self.string(key)?);
         }
-        self.copy("args", "args", Kind::Array)?;
-        self.copy("env", "env", Kind::Object)
-    }
-
-    /// Ours is a token or OAuth settings. Cursor has its own spelling under the same key, and other apps have `oauth`.
-    fn auth(&mut self) -> Result<()> {
-        let (own, theirs) = (self.entry.get("auth"), self.entry.get("oauth"));
-        if !own.is_object() && (!own.is_null() || !theirs.is_object() || theirs.get("enabled").as_bool() == Some(false))
-        {
-            return self.copy("auth", "auth", Kind::String);
+        if let Some(arguments) = setting(&self.entry, "args", Kind::Array, "an array")? {
+            let filled: Result<Json> = arguments.items().map(|argument| self.filled(argument, "args")).collect();
+            self.settings.set("args", filled?);
         }
-        let source = own.clone().or(theirs);
-        let mut auth = Object::new();
-        for (key, value) in own.entries() {
-            auth.set_member(&key, if value.kind() == Kind::String { self.text(&value, "auth")? } else { value });
-        }
-        for (key, cursors) in [("clientId", "CLIENT_ID"), ("clientSecret", "CLIENT_SECRET")] {
-            let value = source.get(key).or(source.get(cursors)).present();
-            auth.set(key, value.map(|value| self.text(&value, key)).transpose()?);
-            auth.remove(cursors);
-        }
-        if let Some(scopes) = setting(&source, "scopes", Kind::Array, "an array")? {
-            let scopes: Vec<String> = scopes.items().map(|scope| scope.to_text().into()).collect();
-            auth.set("scope", scopes.join(" "));
-            auth.remove("scopes");
-        }
-        self.settings.set("auth", auth);
+        self.settings.set("env", self.strings_by_name("env")?);
         Ok(())
     }
 
+    /// Ours is a token or OAuth settings. Cursor has its own spelling under the same key, and other apps have `oauth`.
+    fn auth(&self) -> Result<Json> {
+        let (own, theirs) = (self.entry.get("auth"), self.entry.get("oauth"));
+        let is_theirs = own.is_null() && theirs.get("enabled").as_bool() != Some(false);
+        let source = if is_theirs { &theirs } else { &own };
+        if !source.is_object() {
+            return self.string("auth");
+        }
+        let mut auth = Object::new();
+        for (key, value) in own.entries() {
+            auth.set_member(&key, if value.kind() == Kind::String { self.filled(value, "auth")? } else { value });
+        }
+        for [key, cursors] in &[["clientId", "CLIENT_ID"], ["clientSecret", "CLIENT_SECRET"]] {
+            auth.set(key, self.filled(source.get(key).or(source.get(cursors)).present().into(), key)?);
+            auth.remove(cursors);
+        }
+        if let Some(scopes) = setting(source, "scopes", Kind::Array, "an array")? {
+            auth.set("scope", scopes.joined(" "));
+            auth.remove("scopes");
+        }
+        Ok(auth.into())
+    }
+
     fn tool_filters(&mut self) -> Result<()> {
-        let names = |key| setting(self.entry, key, Kind::Array, "an array of names");
-        let (excluded, disabled) = (names("excludeTools")?.unwrap_or_default(), names("disabledTools")?);
-        let excluded: Json = excluded.items().chain(disabled.unwrap_or_default().items()).collect();
+        let names = |key| setting(&self.entry, key, Kind::Array, "an array of names").map(Json::from);
+        let mut excluded = Array::new();
+        excluded.append(&names("excludeTools")?);
+        excluded.append(&names("disabledTools")?);
         self.settings.set("includeTools", names("includeTools")?);
         self.settings.set("excludeTools", (!excluded.is_empty()).then_some(excluded));
         Ok(())
     }
 
-    /// Copies a string, or an array or an object of strings.
-    fn copy(&mut self, key: &str, our_key: &str, kind: Kind) -> Result<()> {
-        let expected = match kind {
-            Kind::Array => "an array",
-            Kind::Object => "an object",
-            _ => "a string",
-        };
-        let Some(value) = setting(self.entry, key, kind, expected)? else { return Ok(()) };
-        let filled = match kind {
-            Kind::Array if CAN_RUN_COMMANDS => {
-                value.items().map(|item| self.text(&item, key)).collect::<Result<_>>()?
-            }
-            Kind::Object => {
-                let mut filled = Object::new();
-                for (name, member) in value.without_nulls().entries() {
-                    filled.set_member(&name, self.text(&member, key)?);
-                }
-                filled.into()
-            }
-            _ => self.text(&value, key)?,
-        };
-        self.settings.set(our_key, filled);
-        Ok(())
+    fn string(&self, key: &str) -> Result<Json> {
+        self.filled(setting(&self.entry, key, Kind::String, "a string")?.into(), key)
     }
 
-    fn text(&self, value: &Json, key: &str) -> Result<Json> {
-        if !matches!(value.kind(), Kind::String | Kind::Number | Kind::Bool) {
-            return Err(invalid(key, "made of strings"));
+    fn strings_by_name(&self, key: &str) -> Result<Json> {
+        let Some(written) = setting(&self.entry, key, Kind::Object, "an object")? else { return Ok(Json::default()) };
+        let mut filled = Object::new();
+        for (name, value) in written.without_nulls().entries() {
+            filled.set_member(&name, self.filled(value, key)?);
         }
-        self.variables.expand(&String::from(value.to_text()), key == "headers").map(Json::from)
+        Ok(filled.into())
     }
+
+    /// A value under `key` as a string, with its variables filled in. A missing one stays so.
+    fn filled(&self, value: Json, key: &str) -> Result<Json> {
+        match value.kind() {
+            Kind::Missing => Ok(value),
+            Kind::Null | Kind::Array | Kind::Object => Err(invalid(key, "made of strings")),
+            _ => self.variables.expand(&value.to_text(), key == "headers").map(Json::from),
+        }
+    }
+}
+
+/// Messages show a URL's path, where a variable may have put a key. These are the segments that were not written so.
+fn hidden_segments(written: &Text, filled: &Text) -> Option<Object> {
+    // A variable that holds the whole URL says nothing about which part is secret.
+    let path = Some(written.tail(written.find("/", 0)?)).filter(|path| path.has("$"))?;
+    let (segments, mut hidden) = (filled.replacing(&"?".into(), "/").split_on(&"/".into()), None);
+    for index in 3..segments.len().min(MAX_DEPTH) {
+        let segment = segments.at(index).to_text();
+        if !path.has(&String::from(&segment)) {
+            hidden.get_or_insert_with(Object::new).set_member(&segment, (&segment).into());
+        }
+    }
+    hidden
 }

@@ -4,13 +4,14 @@ mod dialects;
 mod jsonc;
 #[cfg(not(target_arch = "wasm32"))]
 mod local;
+mod servers;
 mod variables;
 
-use dialects::Path;
-use variables::Variables;
+pub(crate) use jsonc::parse;
+pub(crate) use servers::{find_servers, read_entries};
 
 use crate::host::{Shareable, Shared};
-use crate::{Json, Object, Options, Result, Server};
+use crate::{Error, Json, Options, Result, Server, Text};
 
 trait Lookup: Fn(&str) -> Option<String> + Shareable + 'static {}
 impl<F: Fn(&str) -> Option<String> + Shareable + 'static> Lookup for F {}
@@ -29,9 +30,7 @@ impl<F: Fn(&str) -> Option<String> + Shareable + 'static> Lookup for F {}
 #[must_use]
 pub struct Config {
     root: Json,
-    paths: Vec<Path>,
-    /// An object whose keys are the servers to leave out.
-    dropped: Json,
+    servers: Json,
     lookup: Option<Shared<dyn Lookup>>,
     /// What `${workspaceFolder}` stands for.
     #[cfg(not(target_arch = "wasm32"))]
@@ -41,15 +40,14 @@ pub struct Config {
 impl Config {
     /// Reads the text of a config file, which may have a BOM, comments and trailing commas.
     pub fn parse(text: &str) -> Result<Config> {
-        Self::from_json(jsonc::parse(text)?)
+        Self::from_json(parse(text)?)
     }
 
     /// Takes an object in the shape of any config file.
     pub fn from_json(root: Json) -> Result<Config> {
         Ok(Config {
-            paths: dialects::find_servers(&root)?,
+            servers: find_servers(&root)?,
             root,
-            dropped: Json::default(),
             lookup: None,
             #[cfg(not(target_arch = "wasm32"))]
             workspace: None,
@@ -63,33 +61,17 @@ impl Config {
 
     /// Keeps only the servers whose names pass `keep`.
     pub fn retain(self, keep: impl Fn(&str) -> bool) -> Self {
-        let mut dropped = Object::from(&self.dropped);
-        for (name, _) in self.paths.iter().flat_map(|path| dialects::follow(&self.root, path).entries()) {
-            if !keep(&String::from(name.clone())) {
-                dropped.set_member(&name, true.into());
-            }
-        }
-        Config { dropped: dropped.into(), ..self }
+        let servers = self.servers.items().filter(|server| keep(&server.string_or_empty("name"))).collect();
+        Config { servers, ..self }
     }
 
     /// Every server, in the order written. A bad entry is there too, with its error.
     pub fn entries(&self) -> Vec<Entry> {
-        let inputs = self.root.get("inputs").or(self.root.get("mcp").get("inputs"));
-        let variables = Variables { lookup: &|name| self.variable(name), inputs };
-        let (mut entries, mut seen) = (Vec::new(), Object::from(&self.dropped));
-        for &path in &self.paths {
-            for (key, written) in dialects::follow(&self.root, path).entries() {
-                if key.is("$schema") || !seen.member(&key).is_null() {
-                    continue;
-                }
-                seen.set_member(&key, true.into());
-                let name = String::from(key);
-                let is_disabled = dialects::is_disabled(&self.root, &name, &written);
-                let settings = if is_disabled { Err(disabled()) } else { dialects::settings(&written, &variables) };
-                entries.push(Entry { name, path, is_disabled, settings });
-            }
-        }
-        entries
+        self.read_entries().items().map(Entry::new).collect()
+    }
+
+    pub(super) fn read_entries(&self) -> Json {
+        read_entries(&self.root, &self.servers, &|name| self.variable(&String::from(name)).map(Text::from))
     }
 
     #[cfg(target_arch = "wasm32")]
@@ -98,21 +80,18 @@ impl Config {
     }
 }
 
-fn disabled() -> crate::Error {
-    crate::Error::config("It is disabled in the config.")
-}
-
 /// One server of a [`Config`].
 #[derive(Clone)]
 pub struct Entry {
-    pub(crate) name: String,
-    #[cfg_attr(not(all(target_arch = "wasm32", feature = "js")), expect(dead_code))]
-    pub(crate) path: Path,
-    pub(crate) is_disabled: bool,
-    pub(crate) settings: Result<Json>,
+    name: String,
+    read: Json,
 }
 
 impl Entry {
+    pub(super) fn new(read: Json) -> Self {
+        Entry { name: read.string_or_empty("name"), read }
+    }
+
     /// Its name in the config.
     pub fn name(&self) -> &str {
         &self.name
@@ -120,13 +99,13 @@ impl Entry {
 
     /// Whether the config switches it off. Its variables are then never looked up.
     pub fn is_disabled(&self) -> bool {
-        self.is_disabled
+        self.read.flag("disabled")
     }
 
     /// Its settings under our own names (`url`, `transport`, `headers`, `auth`, `command`, `args`, `env`, `cwd`…), with
     /// variables filled in, or why it is unusable. They may hold secrets.
     pub fn settings(&self) -> Result<Json> {
-        self.settings.clone()
+        self.read.get("settings").present().ok_or_else(|| Error::config(self.read.text_or_empty("error")))
     }
 
     /// What to connect to.

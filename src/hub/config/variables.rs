@@ -2,91 +2,93 @@
 
 use super::jsonc::too_large;
 use crate::limits::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
-use crate::{Error, Json, Result};
+use crate::{Error, Json, Result, Text, text};
+
+const HOW_TO_SET: &str =
+    if cfg!(target_arch = "wasm32") { "Pass it in `variables`." } else { "Set it in the environment." };
 
 pub(super) struct Variables<'a> {
-    pub lookup: &'a dyn Fn(&str) -> Option<String>,
+    pub lookup: &'a dyn Fn(&Text) -> Option<Text>,
     /// VS Code's declarations of `${input:…}`, which may hold defaults.
     pub inputs: Json,
 }
 
 impl Variables<'_> {
     /// `text` with its placeholders filled in. What is filled in is not looked at again.
-    pub fn expand(&self, text: &str, is_header: bool) -> Result<String> {
+    pub fn expand(&self, text: &Text, is_header: bool) -> Result<Text> {
         // Any other text with spaces may be a shell command, whose `$NAME` is the shell's to read.
-        self.fill(text, is_header || !text.contains(' '), 0)
+        self.fill(text, is_header || !text.has(" "), 0)
     }
 
-    fn fill(&self, mut rest: &str, takes_bare_names: bool, depth: usize) -> Result<String> {
-        let mut filled = String::new();
-        let mut is_start = true;
-        while let Some((before, after)) = rest.split_once('$') {
-            filled.push_str(before);
-            let begins_word = before.ends_with(['=', ' ']) || (is_start && before.is_empty());
-            is_start = false;
-            let (is_escaped, marked) = after.strip_prefix('$').map_or((false, after), |marked| (true, marked));
-            let placeholder = match marked.strip_prefix('{') {
-                Some(inside) => Some(braced(inside).ok_or_else(|| Error::config("A ${ has no closing }."))?),
-                None => bare(marked).filter(|_| takes_bare_names && begins_word),
+    fn fill(&self, text: &Text, takes_bare_names: bool, depth: usize) -> Result<Text> {
+        let (mut filled, mut end) = (Text::default(), 0);
+        while let Some(dollar) = text.find("$", end) {
+            let before = text.slice(end, dollar);
+            filled.append(&before);
+            let may_be_bare = takes_bare_names && (dollar == 0 || before.has_suffix("=") || before.has_suffix(" "));
+            let is_escaped = text.tail(dollar).starts_with("$$");
+            let start = dollar + 1 + usize::from(is_escaped);
+            let rest = text.tail(start);
+            let is_braced = rest.starts_with("{");
+            let length = match is_braced {
+                true => Some(braced_length(&rest).ok_or_else(|| Error::config("A ${ has no closing }."))?),
+                false => may_be_bare.then(|| name_length(&rest)).flatten(),
             };
-            rest = match placeholder {
-                Some((inside, tail)) if !is_escaped => {
-                    filled.push_str(&self.value(inside, depth)?);
-                    tail
-                }
-                Some((_, tail)) => {
-                    filled.push_str(after.strip_suffix(tail).unwrap_or_default());
-                    tail
-                }
-                None => {
-                    filled.push('$');
-                    after
-                }
-            };
+            end = length.map_or(dollar + 1, |length| start + length);
+            filled.append(&match length {
+                None => "$".into(),
+                Some(_) if is_escaped => text.slice(dollar + 1, end),
+                Some(length) => self.value(rest.slice(is_braced.into(), length - usize::from(is_braced)), depth)?,
+            });
             if filled.len() > MAX_DOCUMENT_BYTES {
                 return Err(too_large());
             }
         }
-        Ok(filled + rest)
+        filled.append(&text.tail(end));
+        Ok(filled)
     }
 
-    fn value(&self, placeholder: &str, depth: usize) -> Result<String> {
-        let mark = placeholder.as_bytes().windows(2).position(|pair| pair == b":-");
-        let name = mark.and_then(|mark| placeholder.get(..mark)).unwrap_or(placeholder);
-        let fallback = mark.and_then(|mark| placeholder.get(mark + 2..));
-        let name = name.strip_prefix("env:").unwrap_or(name);
-        let found = (self.lookup)(name).or_else(|| self.input(name.strip_prefix("input:")?));
-        match (found, fallback) {
-            (Some(value), _) if !value.is_empty() || fallback.is_none() => Ok(value),
-            (_, Some(fallback)) if depth < MAX_DEPTH => self.fill(fallback, false, depth + 1),
-            _ => Err(Error::config(format!("The variable {name} is not set.")).and(HOW_TO_SET)),
+    /// `placeholder` is a name, perhaps with `:-` and a fallback after it.
+    fn value(&self, placeholder: Text, depth: usize) -> Result<Text> {
+        let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
+        let mark = placeholder.find(":-", 0);
+        let name = placeholder.slice(0, mark.unwrap_or_else(|| placeholder.len()));
+        match ((self.lookup)(&name).or_else(|| self.input(&name)), mark) {
+            (Some(value), _) if !value.is_empty() || mark.is_none() => Ok(value),
+            (_, Some(mark)) if depth < MAX_DEPTH => self.fill(&placeholder.tail(mark + 2), false, depth + 1),
+            _ => Err(Error::config(text!("The variable {} is not set. {}", name, HOW_TO_SET))),
         }
     }
 
-    fn input(&self, id: &str) -> Option<String> {
-        (self.lookup)(id).or_else(|| self.inputs.items().find(|input| input.get("id").is(id))?.string("default"))
+    fn input(&self, name: &Text) -> Option<Text> {
+        let id = name.strip_prefix("input:")?;
+        (self.lookup)(&id)
+            .or_else(|| self.inputs.items().find(|input| input.text_or_empty("id") == id)?.text("default"))
     }
 }
 
-const HOW_TO_SET: &str =
-    if cfg!(target_arch = "wasm32") { "Pass it in `variables`." } else { "Set it in the environment." };
-
-/// Parts `text` at the brace that closes the one before it.
-fn braced(text: &str) -> Option<(&str, &str)> {
-    let mut open = 1_usize;
-    let end = text.bytes().position(|byte| {
-        open = open + usize::from(byte == b'{') - usize::from(byte == b'}');
-        open == 0
-    })?;
-    Some((text.get(..end)?, text.get(end + 1..)?))
+/// The length of the `{…}` that `text` starts with, which may have others in it.
+fn braced_length(text: &Text) -> Option<usize> {
+    let (mut opener, mut closer) = (0, 0);
+    loop {
+        closer = text.find("}", closer + 1)?;
+        match text.find("{", opener + 1) {
+            Some(inner) if inner < closer => opener = inner,
+            _ => return Some(closer + 1),
+        }
+    }
 }
 
-/// Parts `text` after the name in capitals that it starts with.
-fn bare(text: &str) -> Option<(&str, &str)> {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    let is_name = |name: &str| {
-        name.starts_with(|first: char| first.is_ascii_uppercase())
-            && !name.bytes().any(|byte| byte.is_ascii_lowercase())
-    };
-    text.split_at_checked(length).filter(|(name, _)| is_name(name))
+/// The length of the name in capitals that `text` starts with.
+fn name_length(text: &Text) -> Option<usize> {
+    let mut length = 0;
+    for byte in String::from(text.slice(0, text.find("$", 0).unwrap_or_else(|| text.len()))).bytes() {
+        match byte {
+            b'A'..=b'Z' => length += 1,
+            b'0'..=b'9' | b'_' if length > 0 => length += 1,
+            b'a'..=b'z' => return None,
+            _ => break,
+        }
+    }
+    (length > 0).then_some(length)
 }

@@ -3,86 +3,83 @@
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
-use super::callbacks::listener;
+use super::callbacks::tell;
 use super::client::{ClientHandle, call_options};
 use super::options::{options, server};
 use super::tasks::{TaskId, start};
-use crate::client::arguments_text;
-use crate::hub::{Config, Entry, HubOptions, ServerStatus};
-use crate::toolbox::Toolbox;
-use crate::{Client, Error, Hub, Json, Result, object};
+use crate::client::{arguments_text, number_setting};
+use crate::host::{Signal, Work, done, mapped};
+use crate::hub::config::{find_servers, parse, read_entries};
+use crate::hub::{Common, ServerStatus, Setup};
+use crate::{Client, Hub, Json, Options, Result, Server, Text, object};
 
 #[wasm_bindgen]
-pub struct HubHandle(pub(super) Hub);
+pub struct HubHandle(Hub);
 
 #[wasm_bindgen]
 extern "C" {
     /// The facade's function from a variable's name to its value. It never throws.
     pub type Lookup;
     #[wasm_bindgen(method)]
-    fn find(this: &Lookup, name: &str) -> JsValue;
+    fn find(this: &Lookup, name: JsValue) -> JsValue;
 }
 
 /// Gives `{ name, path, disabled, settings | error }` for each entry of a config's text or object.
 #[wasm_bindgen(js_name = readConfig)]
 pub fn read_config(source: JsValue, variables: Lookup) -> TaskId {
-    let source = Json::from(source);
-    let config = match source.clone().into_text() {
-        Some(text) => Config::parse(&String::from(text)),
-        None => Config::from_json(source),
-    };
-    let lookup = move |name: &str| variables.find(name).as_string();
-    let entries = config.map(|config| config.variables(lookup).entries().into_iter().map(entry_to_json).collect());
-    start(Box::pin(std::future::ready(entries)))
+    let lookup = |name: &Text| Json::from(variables.find(Json::from(name).into())).into_text();
+    start(done(read(source.into(), &lookup)))
 }
 
-fn entry_to_json(entry: Entry) -> Json {
-    object! {
-        "name": &entry.name,
-        "path": entry.path.iter().map(|key| Json::from(*key)).collect::<Json>(),
-        "disabled": entry.is_disabled,
-        "error": entry.settings.as_ref().err().map(Error::message),
-        "settings": entry.settings.ok(),
+fn read(mut root: Json, lookup: &dyn Fn(&Text) -> Option<Text>) -> Result<Json> {
+    if let Some(text) = root.clone().into_text() {
+        root = parse(&String::from(text))?;
+    }
+    Ok(read_entries(&root, &find_servers(&root)?, lookup))
+}
+
+/// The facade gives each entry the `settings` and `callbacks` for a client, or else a `client`.
+struct Facade {
+    on_status: Json,
+}
+
+impl Setup for Facade {
+    fn borrow(&self, entry: &Json) -> Option<Client> {
+        Some(ClientHandle::try_from_js_value(entry.get("client").present()?.into()).ok()?.0)
+    }
+
+    fn dial(&self, entry: &Json) -> Result<(Server, Options)> {
+        let (settings, callbacks) = (entry.get("settings"), entry.get("callbacks"));
+        Ok((server(&settings, &callbacks)?, options(&settings, &callbacks)?))
+    }
+
+    fn observe(&self, status: &dyn Fn() -> ServerStatus) {
+        if !self.on_status.is_null() {
+            tell(&self.on_status, status().to_json());
+        }
     }
 }
 
-/// A member is an entry from [`read_config`], with the `settings` and `callbacks` for a client, or else a `client`.
-fn entry_from_json(member: Json) -> Entry {
-    let (name, is_disabled) = (member.string_or_empty("name"), member.flag("disabled"));
-    let settings = match member.string("error") {
-        Some(message) => Err(Error::config(message)),
-        None => Ok(member.get("settings").with("callbacks", member.get("callbacks"))),
+fn new_hub(entries: Json, settings: Json, callbacks: Json) -> Result<Hub> {
+    let common = Common {
+        connect_timeout_ms: number_setting(&settings, "connectTimeoutMs", 0)?,
+        options: options(&settings, &callbacks)?,
+        setup: Box::new(Facade { on_status: callbacks.get("onStatus") }),
+        closing: Signal::new(),
     };
-    Entry { name, path: &[], is_disabled, settings }
+    Hub::new(&entries, common)
 }
 
-fn dial(entry: &Entry) -> Result<(crate::Server, crate::Options)> {
-    let settings = entry.settings()?;
-    let callbacks = settings.get("callbacks");
-    Ok((server(&settings, &callbacks)?, options(&settings, &callbacks)?))
-}
-
-fn hub_options(settings: &Json, callbacks: &Json) -> Result<HubOptions> {
-    let options = HubOptions::from(options(settings, callbacks)?).apply(settings)?;
-    Ok(match listener(callbacks, "onStatus") {
-        Some(listener) => options.on_status(move |status| listener.tell(status.to_json())),
-        None => options,
-    })
+/// The task holds the hub, so that it goes on even if the handle is collected.
+fn start_with(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> TaskId {
+    start(Box::pin(async move { work(&hub?).await }))
 }
 
 #[wasm_bindgen(js_name = connectHub)]
-pub fn connect_hub(members: JsValue, settings: JsValue, callbacks: JsValue) -> TaskId {
-    let members = Json::from(members);
-    let entries = members.items().map(entry_from_json).collect();
-    let mut options = hub_options(&settings.into(), &callbacks.into());
-    for member in members.items().filter(|member| member.has("client")) {
-        if let Ok(ClientHandle(client)) = ClientHandle::try_from_js_value(member.get("client").into()) {
-            options = options.map(|options| options.client(&member.string_or_empty("name"), client));
-        }
-    }
-    start(Box::pin(
-        async move { Ok(JsValue::from(HubHandle(Hub::open(entries, options?, Box::new(dial)).await?)).into()) },
-    ))
+pub fn connect_hub(entries: JsValue, settings: JsValue, callbacks: JsValue) -> TaskId {
+    start_with(new_hub(entries.into(), settings.into(), callbacks.into()), |hub| {
+        mapped(hub.start(), |_| Ok(JsValue::from(HubHandle(hub.clone())).into()))
+    })
 }
 
 /// Another handle on a client, for a hub to keep.
@@ -91,14 +88,14 @@ pub fn lend(client: &ClientHandle) -> ClientHandle {
     ClientHandle(client.0.clone())
 }
 
-fn client_handle(client: Client) -> Json {
-    JsValue::from(ClientHandle(client)).into()
+fn as_text(value: JsValue) -> Text {
+    Json::from(value).to_text()
 }
 
 #[wasm_bindgen]
 impl HubHandle {
     pub fn description(&self) -> JsValue {
-        self.0.servers().iter().map(ServerStatus::to_json).collect::<Json>().into()
+        self.0.statuses().map(|status| status.to_json()).collect::<Json>().into()
     }
 
     pub fn snapshot(&self) -> JsValue {
@@ -106,28 +103,26 @@ impl HubHandle {
     }
 
     pub fn list(&self) -> TaskId {
-        let hub = self.0.clone();
-        start(Box::pin(async move { hub.tools().await }))
+        start_with(Ok(self.0.clone()), Hub::list)
     }
 
     #[wasm_bindgen(js_name = callTool)]
-    pub fn call_tool(&self, name: String, arguments: JsValue, options: JsValue) -> TaskId {
-        let (hub, arguments) = (self.0.clone(), arguments_text(&arguments.into()));
-        start(Box::pin(async move { hub.call(&name, arguments?, &call_options(options)?).await }))
+    pub fn call_tool(&self, name: JsValue, arguments: JsValue, options: JsValue) -> TaskId {
+        let call = |arguments| Ok(self.0.dispatch(as_text(name), arguments, call_options(options)?));
+        start(arguments_text(&arguments.into()).and_then(call).unwrap_or_else(|error| done(Err(error))))
     }
 
     /// `{ value }` with a client's handle, or `{ error }`.
-    pub fn server(&self, name: String) -> JsValue {
-        match self.0.server(&name) {
-            Ok(client) => object! { "value": client_handle(client) },
+    pub fn server(&self, name: JsValue) -> JsValue {
+        match self.0.client(&as_text(name)) {
+            Ok(client) => object! { "value": JsValue::from(ClientHandle(client)) },
             Err(error) => object! { "error": error.to_json() },
         }
         .into()
     }
 
-    pub fn ready(&self, name: String) -> TaskId {
-        let hub = self.0.clone();
-        start(Box::pin(async move { hub.ready(&name).await.map(|_| Json::default()) }))
+    pub fn ready(&self, name: JsValue) -> TaskId {
+        start(self.0.await_ready(&as_text(name)).unwrap_or_else(|error| done(Err(error))))
     }
 
     #[cfg(feature = "agent")]
@@ -136,10 +131,9 @@ impl HubHandle {
     }
 
     pub fn close(&self, keep_sessions: bool) -> TaskId {
-        let hub = self.0.clone();
-        start(Box::pin(async move {
-            hub.shut_down(keep_sessions).await;
-            Ok(Json::default())
-        }))
+        start_with(
+            Ok(self.0.clone()),
+            if keep_sessions { |hub| hub.shut_down(true) } else { |hub| hub.shut_down(false) },
+        )
     }
 }
