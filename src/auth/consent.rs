@@ -1,40 +1,43 @@
 //! The authorization code flow. It is two halves joined only by the store, so each can run in its own page or request.
 
-use super::login::is_replaced;
-use super::records::{PENDING, SESSION};
+use super::address::{without_fragment, without_query};
+use super::members::{agree, picked};
+use super::records::PENDING;
+use super::session::is_replaced;
 use super::token::refusal;
-use super::{Login, crypto, form, scope, unauthorized};
-use crate::host::{BoxFuture, Shared};
+use super::{Login, as_unauthorized, crypto, form, scope, unauthorized};
+use crate::host::{Shared, Work, done};
 use crate::json::fingerprint;
-use crate::limits::{LOGIN_TIMEOUT_MS, OAUTH_TIMEOUT_MS};
-use crate::{Code, Error, Json, Object, Result, object};
+use crate::limits::LOGIN_TIMEOUT_MS;
+use crate::{Code, Json, Result, Text, object, text};
 
 /// Nothing listens there: the person copies the address that they end up at.
 const DEFAULT_REDIRECT_URI: &str = "http://127.0.0.1/callback";
+const STRAY_CALLBACK: &str =
+    "The callback belongs to no login that is under way for this user. It may have expired; log in again.";
 
-/// Checks who sent `reply` before anything else in it is believed, and gives its code.
-fn code_in(reply: &Json, provider: &Json) -> Result<Json> {
+/// The parameters of a callback's address.
+fn reply_in(callback: &Json) -> Json {
+    let address = without_fragment(&callback.to_text());
+    address.find("?", 0).map(|mark| form::decode(&address.tail(mark + 1))).unwrap_or_default()
+}
+
+/// Checks who sent `reply` before anything else in it is believed, and gives the grant that redeems its code.
+fn grant_for(reply: &Json, pending: &Json) -> Result<Json> {
+    let provider = pending.get("provider");
+    let issuer = provider.get("issuer");
     let is_named = reply.has("iss") || provider.flag("authorization_response_iss_parameter_supported");
-    if is_named && reply.get("iss") != provider.get("issuer") {
-        let issuer = provider.string_or_empty("issuer");
-        return Err(unauthorized(format!(
-            "The login's callback does not name {issuer} as its `iss`, so it was not used."
+    if is_named && reply.get("iss") != issuer {
+        return Err(unauthorized(text!(
+            "The login's callback does not name {} as its `iss`, so it was not used.",
+            issuer
         )));
     }
-    reply
-        .get("code")
-        .present()
-        .filter(|_| !reply.has("error"))
-        .ok_or_else(|| refusal("The login", reply, &Json::default()))
-}
-
-fn query_of(callback: &Json) -> Json {
-    let callback = String::from(callback.to_text());
-    form::decode(callback.split('#').next().and_then(|address| address.split_once('?')).map_or("", |(_, query)| query))
-}
-
-fn stray_callback() -> Error {
-    unauthorized("The callback belongs to no login that is under way for this user. It may have expired; log in again.")
+    if reply.has("error") || !reply.has("code") {
+        return Err(refusal("The login".into(), reply, &Json::default()));
+    }
+    let grant = picked(pending, "code_verifier redirect_uri").with("grant_type", "authorization_code");
+    Ok(grant.with("code", reply.get("code")).into())
 }
 
 impl Login {
@@ -43,153 +46,137 @@ impl Login {
     }
 
     /// How this server's `state` values start, which tells its callbacks from any others.
-    fn state_prefix(&self) -> String {
-        format!(
-            "mcp-{}-",
-            fingerprint(&String::from(self.server.origin())) ^ fingerprint(&String::from(self.server.path()))
-        )
+    fn state_prefix(&self) -> Text {
+        text!("mcp-{}-", fingerprint(&String::from(without_query(&self.server))) >> 11)
     }
 
-    fn own_reply(&self, callback: &Json) -> Option<Json> {
-        Some(query_of(callback)).filter(|reply| reply.string_or_empty("state").starts_with(&self.state_prefix()))
+    fn is_own(&self, reply: &Json) -> bool {
+        let prefix = self.state_prefix();
+        reply.text_or_empty("state").slice(0, prefix.len()) == prefix
     }
 
-    pub(super) fn ask_consent<'a>(
-        self: &'a Shared<Self>,
-        provider: Json,
-        scope: Json,
-        refused: Option<&'a str>,
-    ) -> BoxFuture<'a, Result<Json>> {
+    /// Whether `pending` is a login that can still be finished in `ms` from now.
+    fn outlasts(&self, pending: &Json, ms: u64) -> bool {
+        pending.count("expiresAt").unwrap_or(0) > self.now() + ms
+    }
+
+    /// Sends the person to log in, and gives the session that results.
+    pub(super) fn ask_consent<'a>(self: &'a Shared<Self>, party: Json, refused: &'a Json) -> Work<'a> {
+        let beginning = self.locked(self.begin(party.with("redirect_uri", self.redirect_uri()), refused));
         Box::pin(async move {
-            let pending = self.locked(self.begin(provider, scope, refused)).await?;
-            let Some(address) = pending.get("address").present() else { return Ok(pending) };
-            let mut callback = Ok(Json::default());
-            if let Some(visit) = self.settings.login.as_ref().filter(|_| !self.would_loop(&pending)) {
-                callback = self.within(LOGIN_TIMEOUT_MS, "The person logging in", visit.ask(address.clone())).await;
+            let pending = beginning.await?;
+            if !pending.has("address") {
+                return Ok(pending);
             }
-            let outcome = match callback {
+            let error = match self.visit(&pending).await {
                 Ok(callback) if callback.is_null() => {
-                    let error =
-                        unauthorized(format!("{} needs a login. Send the person to `authorizationUrl`.", self.server));
-                    Err(error.with("authorizationUrl", address).with("status", 401))
+                    unauthorized(text!("{} needs a login. Send the person to `authorizationUrl`.", &self.server))
+                        .with("status", 401)
                 }
                 Ok(callback) => {
-                    let login = self.clone();
-                    self.detached(Box::pin(async move { login.locked(login.finish(query_of(&callback))).await })).await
+                    return self.detached(Login::finish, reply_in(&callback)).await.map_err(as_unauthorized);
                 }
-                Err(error) => Err(error.with("authorizationUrl", address)),
+                Err(error) => as_unauthorized(error),
             };
-            // With any other code the request might be tried again, and the person asked twice.
-            outcome.map_err(|error| error.with_code(Code::Unauthorized))
+            Err(error.with("authorizationUrl", pending.get("address")))
         })
     }
 
-    /// Whether a page has only just come back from the same login, so that leaving for it again would never end.
-    fn would_loop(&self, pending: &Json) -> bool {
+    /// The callback of `pending`; a missing value if nobody can be asked now.
+    fn visit(&self, pending: &Json) -> Work<'static> {
+        // If a page has only just come back from the same login, leaving for it again would never end.
         let last = self.returned_from.get();
-        last.count("obtainedAt").is_some_and(|at| self.now() < at + OAUTH_TIMEOUT_MS)
-            && scope::covers(&last.get("scope"), &pending.get("scope"))
+        let would_loop = self.is_recent(&last) && scope::covers(&last.get("scope"), &pending.get("scope"));
+        match &self.settings.login {
+            Some(login) if !would_loop => {
+                self.within(LOGIN_TIMEOUT_MS, "The person logging in", login.ask(pending.get("address")))
+            }
+            _ => done(Ok(Json::default())),
+        }
     }
 
     /// The pending login, which is started unless a fitting one is under way; or the session, if one has just ended.
-    fn begin<'a>(&'a self, provider: Json, scope: Json, refused: Option<&'a str>) -> BoxFuture<'a, Result<Json>> {
+    fn begin<'a>(&'a self, mut party: Json, refused: &'a Json) -> Work<'a> {
         Box::pin(async move {
             let session = self.load_session().await?;
             if is_replaced(&session, refused) {
                 return Ok(session);
             }
             let pending = self.read(PENDING).await?;
-            if pending.count("expiresAt") > Some(self.now() + LOGIN_TIMEOUT_MS / 2)
-                && pending.get("provider") == provider
-                && pending.get("redirect_uri") == self.redirect_uri()
-                && scope::covers(&pending.get("scope"), &scope)
+            if self.outlasts(&pending, LOGIN_TIMEOUT_MS / 2)
+                && agree(&pending, &party, "provider")
+                && agree(&pending, &party, "redirect_uri")
+                && scope::covers(&pending.get("scope"), &party.get("scope"))
             {
                 return Ok(pending);
             }
             // A server that has forgotten a client shows an error and never calls back. So after a login that was left
             // unfinished, the client registers again.
             let earlier = if pending.is_null() { session } else { Json::default() };
-            let client = self.client(&provider, &scope, &earlier).await?;
-            let verifier = crypto::random()?;
-            let challenge = crypto::sha256(&String::from(verifier.to_text())).await?;
-            self.write(PENDING, self.pending(provider, client, scope, verifier, challenge)?).await
+            party = self.with_client(party, earlier).await?.with("code_verifier", crypto::random()?);
+            let challenge = crypto::sha256(&party.text_or_empty("code_verifier")).await?;
+            self.write(PENDING, self.pending(&party, challenge)?).await
         })
     }
 
-    fn pending(&self, provider: Json, client: Json, scope: Json, verifier: Json, challenge: Json) -> Result<Json> {
-        let state = format!("{}{}", self.state_prefix(), crypto::random()?.to_text());
+    /// `party` as a pending login, with the address to visit.
+    fn pending(&self, party: &Json, challenge: Json) -> Result<Json> {
+        let provider = party.get("provider");
+        let endpoint = without_fragment(&self.endpoint(&provider, "authorization_endpoint")?.href());
+        let pending = party.with("state", text!("{}{}", self.state_prefix(), crypto::random()?));
         // OpenID Connect ignores `offline_access` without this.
-        let defaults = object! { "prompt": scope::covers(&scope, &scope::OFFLINE.into()).then_some("consent") };
-        let own = object! {
-            "response_type": "code",
-            "client_id": client.get("client_id"),
-            "redirect_uri": self.redirect_uri(),
-            "scope": &scope,
-            "resource": provider.get("resource"),
-            "state": &state,
-            "code_challenge": challenge,
-            "code_challenge_method": "S256",
-        };
-        let query = form::encode(&Object::from(&defaults).merge(&self.settings.get("params")).merge(&own).into());
-        let endpoint = String::from(self.endpoint(&provider, "authorization_endpoint")?.href().clone());
-        let endpoint = endpoint.split('#').next().unwrap_or_default();
-        Ok(object! {
-            "address": format!("{endpoint}{}{query}", if endpoint.contains('?') { "&" } else { "?" }),
-            "provider": provider,
-            "client": client,
-            "scope": scope,
-            "state": state,
-            "verifier": verifier,
-            "redirect_uri": self.redirect_uri(),
-            "expiresAt": self.now() + LOGIN_TIMEOUT_MS,
-        })
+        let prompt = scope::covers(&party.get("scope"), &scope::OFFLINE.into()).then_some("consent");
+        let own = picked(&pending, "redirect_uri scope state")
+            .with("response_type", "code")
+            .with("client_id", party.get("client").get("client_id"))
+            .with("resource", provider.get("resource"))
+            .with("code_challenge", challenge)
+            .with("code_challenge_method", "S256");
+        let query = object! { "prompt": prompt }.merged(&self.settings.get("params")).merged(&own.into());
+        let address = text!("{}{}{}", &endpoint, if endpoint.has("?") { "&" } else { "?" }, form::encode(&query));
+        Ok(pending.with("address", address).with("expiresAt", self.now() + LOGIN_TIMEOUT_MS))
     }
 
     /// Finishes the login whose callback the caller has, if it is one for this server.
-    pub async fn finish_pending(self: &Shared<Self>) -> Result<()> {
-        if self.settings.callback.is_none() && self.own_reply(&self.settings.get("callback")).is_none() {
-            return Ok(());
+    pub fn finish_pending(self: &Shared<Self>) -> Work<'static> {
+        let reply = reply_in(&self.settings.get("callback"));
+        if self.settings.callback.is_none() && !self.is_own(&reply) {
+            return done(Ok(Json::default()));
         }
-        let login = self.clone();
-        let task = async move {
-            // The callback is taken under the lock, so that a second client waits for its tokens.
-            let finish = Box::pin(async {
-                let callback = match &login.settings.callback {
-                    Some(take) => take.ask(login.state_prefix().into()).await?,
-                    None => login.settings.get("callback"),
-                };
-                if let Some(reply) = login.own_reply(&callback) {
-                    login.returned_from.set(login.finish(reply).await?);
-                }
-                Ok(Json::default())
-            });
-            login.locked(finish).await
-        };
-        self.detached(Box::pin(task)).await.map(drop)
+        self.detached(Login::finish_on_return, reply)
     }
 
-    fn finish(&self, reply: Json) -> BoxFuture<'_, Result<Json>> {
-        Box::pin(async move {
-            let (pending, state) = (self.read(PENDING).await?, reply.get("state"));
-            if pending.count("expiresAt") <= Some(self.now()) || pending.get("state") != state {
-                // Another tab that waited for the same login, or a reload, has finished it.
-                let session = self.read(SESSION).await?;
-                if state.is_null() || session.get("state") != state {
-                    return Err(stray_callback());
-                }
-                return self.load_session().await;
+    fn finish_on_return(&self, mut reply: Json) -> Work<'_> {
+        self.locked(Box::pin(async move {
+            // The callback is taken under the lock, so that a second client waits for its tokens.
+            if let Some(take) = &self.settings.callback {
+                reply = reply_in(&take.ask(self.state_prefix().into()).await?);
             }
-            let exchange = async {
-                let fields = object! {
-                    "grant_type": "authorization_code",
-                    "code": code_in(&reply, &pending.get("provider"))?,
-                    "code_verifier": pending.get("verifier"),
-                    "redirect_uri": pending.get("redirect_uri"),
-                };
-                let session = self.request_tokens(&pending, fields).await?;
-                self.save_session(session.with("state", state)).await
+            if self.is_own(&reply) {
+                self.returned_from.set(self.redeem(reply).await?);
+            }
+            Ok(Json::default())
+        }))
+    }
+
+    fn finish(&self, reply: Json) -> Work<'_> {
+        self.locked(self.redeem(reply))
+    }
+
+    /// Trades the code in `reply` for a session.
+    fn redeem(&self, reply: Json) -> Work<'_> {
+        Box::pin(async move {
+            let pending = self.read(PENDING).await?;
+            if !self.outlasts(&pending, 0) || !agree(&pending, &reply, "state") {
+                // Another tab that waited for the same login, or a reload, may have finished it.
+                let session = self.load_session().await?;
+                let is_finished = reply.has("state") && agree(&session, &reply, "state");
+                return if is_finished { Ok(session) } else { Err(unauthorized(STRAY_CALLBACK)) };
+            }
+            let outcome = match grant_for(&reply, &pending) {
+                Ok(grant) => self.obtain_session(pending, grant).await,
+                refused => refused,
             };
-            let outcome = exchange.await;
             // After a passing failure the same callback can be tried again.
             if outcome.as_ref().err().is_none_or(|error| error.code() == Code::Unauthorized)
                 && let Err(error) = self.write(PENDING, Json::default()).await

@@ -1,185 +1,57 @@
 //! From a server's URL to its *provider*: the authorization server's metadata, and the `resource` to ask it for.
 
-use super::address::{absolute, bare_path, is_private, is_same_issuer, is_within};
+use super::address::{absolute, bare_path, has_origin, is_private, is_same_issuer, is_within, without_query};
 use super::challenge::Challenge;
-use super::{Login, unauthorized};
+use super::fetch::{is_passing, status_of};
+use super::members::picked;
+use super::token::TOKEN_ENDPOINT;
+use super::{Login, scope, unauthorized};
 use crate::client::invalid;
-use crate::host::{BoxFuture, HttpRequest, Url, platform};
+use crate::host::{Url, Work, platform};
 use crate::limits::MAX_REDIRECTS;
-use crate::{Code, Json, Object, Result, object};
+use crate::{Code, Json, Object, Result, Text, object, text};
 
 /// The metadata that is used, and so stored.
 const KEPT: &str = "issuer authorization_endpoint token_endpoint registration_endpoint revocation_endpoint \
                     token_endpoint_auth_methods_supported grant_types_supported code_challenge_methods_supported \
                     client_id_metadata_document_supported authorization_response_iss_parameter_supported guessedAfter";
 
-/// The places that were looked at in vain.
-#[derive(Default)]
-struct Search {
-    tried: String,
+/// A search for the resource's metadata, and then for its authorization server's.
+struct Search<'a> {
+    login: &'a Login,
+    /// The addresses to look at next, as keys.
+    places: Object,
+    /// The issuer whose metadata is sought, once that is known.
+    issuer: Option<Text>,
+    /// The places that were looked at in vain, as a message.
+    report: Text,
     /// Whether any of them may yet hold a document, or held a wrong one. Then nothing is guessed.
     is_in_doubt: bool,
 }
 
-impl Search {
-    fn miss(&mut self, url: &Url, why: &str, is_in_doubt: bool) {
-        self.tried.push_str(&format!("\n- {url}: {why}"));
-        self.is_in_doubt |= is_in_doubt;
-    }
-
-    fn report(&self) -> String {
-        format!("No usable OAuth metadata was found at:{}", self.tried)
-    }
-}
-
-/// Adds the place of the well-known document `name`, between the paths `before` and `after`.
-fn add_place(places: &mut Vec<Url>, url: &Url, before: &str, name: &str, after: &str) {
-    let place = Url::parse(&format!("{}{before}/.well-known/{name}{after}", url.origin()));
-    places.extend(place.ok().filter(|place| !places.iter().any(|known| known.href() == place.href())));
-}
-
 impl Login {
-    pub(super) fn discover<'a>(&'a self, challenge: &'a Challenge) -> BoxFuture<'a, Result<Json>> {
+    pub(super) fn discover<'a>(&'a self, challenge: &'a Challenge) -> Work<'a> {
         Box::pin(async move {
-            let mut search = Search::default();
-            let resource = self.first_document(self.resource_places(challenge)?, None, &mut search).await?;
-            let (places, issuer) = self.issuer_places(&resource, &search)?;
-            let metadata = self.first_document(places, Some(&issuer), &mut search).await?;
-            self.provider(self.complete(metadata, &resource, &issuer, &search)?, &resource, challenge)
+            let report = "No usable OAuth metadata was found at:".into();
+            let mut search = Search { login: self, places: Object::new(), issuer: None, report, is_in_doubt: false };
+            search.aim_at_resource(&challenge.get("resource_metadata"))?;
+            let resource = search.first_document().await?;
+            search.aim_at_issuer(&resource)?;
+            let metadata = search.first_document().await?;
+            self.provider(&search.completed(metadata, &resource)?, &resource, challenge)
         })
     }
 
-    fn resource_places(&self, challenge: &Challenge) -> Result<Vec<Url>> {
-        let server = &self.server;
-        if !server.is_secure() && !is_private(&String::from(server.host())) {
-            return Err(unauthorized(format!(
-                "{server} needs a login, but its token would travel in the clear. Use HTTPS."
-            )));
-        }
-        let mut places = Vec::new();
-        if let Some(named) = challenge.get("resource_metadata").present() {
-            let own = server.join(&String::from(named.to_text())).ok().filter(|url| url.origin() == server.origin());
-            // Behind a proxy, a server often names itself with `http:`. Its well-known places still work.
-            if own.is_some() || absolute(&named).is_some_and(|url| url.is_secure()) {
-                places.push(own.map_or_else(|| self.checked(&named, "resource_metadata", server), Ok)?);
-            }
-        }
-        for path in [&*bare_path(server), ""] {
-            add_place(&mut places, server, "", "oauth-protected-resource", path);
-        }
-        Ok(places)
-    }
-
-    /// Where the authorization server's metadata may be, and the issuer that it must name.
-    fn issuer_places(&self, resource: &Json, search: &Search) -> Result<(Vec<Url>, String)> {
-        let (listed, wanted) = (resource.get("authorization_servers"), self.settings.get("issuer"));
-        let mut issuers = vec![listed.at(0).or(self.server.origin().into())];
-        if wanted.is_null() {
-            if resource.is_null() && search.is_in_doubt {
-                return Err(unauthorized(search.report()));
-            }
-        } else {
-            let url = absolute(&wanted).ok_or_else(|| invalid("issuer", "a URL"))?;
-            // Only the issuer's own origin can say that another of its paths stands for it.
-            let near = listed.items().find(|issuer| absolute(issuer).is_some_and(|near| near.origin() == url.origin()));
-            if near.is_none() && !resource.is_null() {
-                return Err(unauthorized(format!(
-                    "`issuer` is {url}, but the server names {}.",
-                    listed.to_text().excerpt(300)
-                )));
-            }
-            issuers = [Some(wanted), near].into_iter().flatten().collect();
-        }
-        let mut places = Vec::new();
-        for issuer in &issuers {
-            let url = self.checked(issuer, "authorization server", &self.server)?;
-            let path = &bare_path(&url);
-            add_place(&mut places, &url, "", "oauth-authorization-server", path);
-            add_place(&mut places, &url, "", "openid-configuration", path);
-            add_place(&mut places, &url, path, "openid-configuration", "");
-        }
-        Ok((places, issuers.first().map(Json::to_text).unwrap_or_default().into()))
-    }
-
-    /// The first of `places` that holds the metadata of `issuer`, or else of a resource; a missing value if none does.
-    fn first_document<'a>(
-        &'a self,
-        places: Vec<Url>,
-        issuer: Option<&'a str>,
-        search: &'a mut Search,
-    ) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(async move {
-            for mut url in places {
-                for redirects in 0..=MAX_REDIRECTS {
-                    let reply = match self.send(HttpRequest::new("GET", &url, Json::default(), None)).await {
-                        Ok(reply) => reply,
-                        Err(error) => {
-                            // To a page, a 404 without CORS headers looks like any other failure.
-                            search.miss(
-                                &url,
-                                &error.to_string(),
-                                !platform::is_page() || error.code() == Code::Timeout,
-                            );
-                            break;
-                        }
-                    };
-                    let status = reply.count("status").unwrap_or(0);
-                    let target = reply.string("location").and_then(|location| url.join(&location).ok());
-                    match target.filter(|_| (300..400).contains(&status) && redirects < MAX_REDIRECTS) {
-                        Some(target) => url = self.checked(&target.href().into(), "metadata's redirect", &url)?,
-                        None if is_wanted(&url, status, &reply.get("body"), issuer, search) => {
-                            return Ok(reply.get("body"));
-                        }
-                        None => break,
-                    }
-                }
-            }
-            Ok(Json::default())
-        })
-    }
-
-    /// The metadata with the caller's overrides, which may also stand in for it.
-    fn complete(&self, mut metadata: Json, resource: &Json, issuer: &str, search: &Search) -> Result<Json> {
-        let overrides = self.settings.get("serverMetadata");
-        if metadata.is_null() {
-            metadata = object! { "issuer": issuer, "code_challenge_methods_supported": [Json::from("S256")] };
-            if !overrides.has("token_endpoint") {
-                if !resource.is_null() || search.is_in_doubt || self.settings.data.has("issuer") {
-                    return Err(unauthorized(search.report()));
-                }
-                // Revision 2025-03-26 has default paths for a server without any metadata.
-                for (name, path) in [("authorization", "authorize"), ("token", "token"), ("registration", "register")] {
-                    metadata = metadata.with(&format!("{name}_endpoint"), format!("{issuer}/{path}"));
-                }
-                metadata = metadata.with("guessedAfter", search.report());
-            }
-        }
-        Ok(Object::from(&metadata).merge(&overrides).into())
-    }
-
-    fn provider(&self, metadata: Json, resource: &Json, challenge: &Challenge) -> Result<Json> {
-        let (settings, server) = (&self.settings, &self.server);
-        let (named, wanted) = (resource.get("resource"), settings.get("resource"));
-        if !named.is_null() && named != wanted && !absolute(&named).is_some_and(|named| is_within(server, &named)) {
-            return Err(unauthorized(format!(
-                "{server} asks for a token that is meant for {}. If that is right, set `resource` to it.",
-                named.to_text().excerpt(300)
-            )));
-        }
-        // The server's own spelling, since a parsed URL gains a slash that some providers refuse.
-        let own = format!("{}{}", server.origin(), if server.path().is("/") { "".into() } else { server.path() });
+    fn provider(&self, metadata: &Json, resource: &Json, challenge: &Challenge) -> Result<Json> {
         let needs_dpop = challenge.needs_dpop || resource.flag("dpop_bound_access_tokens_required");
-        let mut provider = object! {
-            "resource": wanted.or(named).or(own.into()).into_text(),
-            "scopes": resource.get("scopes_supported"),
-            "allowsOffline": metadata.get("scopes_supported").includes(super::scope::OFFLINE),
-            "usesDpop": settings.get("dpop").as_bool().unwrap_or(needs_dpop),
-        };
-        for key in KEPT.split(' ') {
-            provider = provider.with(key, metadata.get(key).present().filter(|value| !value.is("")));
-        }
-        self.endpoint(&provider, "token_endpoint")?;
-        if settings.needs_person() {
+        let provider: Json = picked(metadata, KEPT)
+            .with("resource", self.resource_indicator(resource.get("resource"))?.into_text())
+            .with("scopes", resource.get("scopes_supported"))
+            .with("allowsOffline", metadata.get("scopes_supported").includes(scope::OFFLINE))
+            .with("usesDpop", self.settings.get("dpop").or(needs_dpop.into()))
+            .into();
+        self.endpoint(&provider, TOKEN_ENDPOINT)?;
+        if self.settings.needs_person() {
             self.endpoint(&provider, "authorization_endpoint")?;
             if !provider.get("code_challenge_methods_supported").includes("S256") {
                 return Err(unauthorized(
@@ -190,25 +62,150 @@ impl Login {
         }
         Ok(provider)
     }
+
+    /// What to ask a token for, given what the resource's metadata `named`.
+    fn resource_indicator(&self, named: Json) -> Result<Json> {
+        let (server, wanted) = (&self.server, self.settings.get("resource"));
+        if !named.is_null() && named != wanted && !absolute(&named).is_some_and(|named| is_within(server, &named)) {
+            return Err(unauthorized(text!(
+                "{} asks for a token that is meant for {}. If that is right, set `resource` to it.",
+                server,
+                named.to_text().excerpt(300)
+            )));
+        }
+        // The server's own spelling, since a parsed URL gains a slash that some providers refuse.
+        let own = if server.path().is("/") { server.origin() } else { without_query(server) };
+        Ok(wanted.or(named).or(own.into()))
+    }
 }
 
-/// Whether `body` is the document that is sought. If not, `search` learns why.
-fn is_wanted(url: &Url, status: u64, body: &Json, issuer: Option<&str>, search: &mut Search) -> bool {
-    let named = body.text("issuer").filter(|_| body.has("token_endpoint"));
-    match (issuer, named.map(|named| named.excerpt(2000))) {
-        _ if !(200..300).contains(&status) => {
-            search.miss(url, &format!("HTTP {status}"), matches!(status, 408 | 429 | 500..))
-        }
-        (None, _) if !body.get("authorization_servers").is_empty() => return true,
-        (Some(issuer), Some(named)) if is_same_issuer(issuer, &String::from(&named)) => return true,
-        (Some(issuer), Some(named)) => {
-            search.miss(
-                url,
-                &format!("its issuer is {named}, not {issuer}. If that is right, set `issuer` to it"),
-                true,
-            );
-        }
-        _ => search.miss(url, "not metadata", false),
+impl Search<'_> {
+    fn add_place(&mut self, address: Text) {
+        self.places.set_member(&address, true.into());
     }
-    false
+
+    /// `named` is where the challenge says that the metadata is.
+    fn aim_at_resource(&mut self, named: &Json) -> Result<()> {
+        let server = &self.login.server;
+        if !server.is_secure() && !is_private(server) {
+            let message = text!("{} needs a login, but its token would travel in the clear. Use HTTPS.", server);
+            return Err(unauthorized(message));
+        }
+        if !named.is_null() {
+            match server.join(named.to_text()) {
+                Ok(url) if url.origin() == server.origin() => self.add_place(url.href()),
+                // Behind a proxy, a server often names itself with `http:`. Its well-known places still work.
+                _ if !absolute(named).is_some_and(|url| url.is_secure()) => {}
+                _ => self.add_place(self.login.checked(named, "resource_metadata", server)?.href()),
+            }
+        }
+        let root = text!("{}/.well-known/oauth-protected-resource", server.origin());
+        self.add_place(text!("{}{}", &root, bare_path(server)));
+        self.add_place(root);
+        Ok(())
+    }
+
+    fn aim_at_issuer(&mut self, resource: &Json) -> Result<()> {
+        let (listed, wanted) = (resource.get("authorization_servers"), self.login.settings.get("issuer"));
+        if wanted.is_null() {
+            if resource.is_null() && self.is_in_doubt {
+                return Err(unauthorized(&self.report));
+            }
+            return self.add_issuer(&listed.at(0).or(self.login.server.origin().into()));
+        }
+        let url = absolute(&wanted).ok_or_else(|| invalid("issuer", "a URL"))?;
+        // Only the issuer's own origin can say that another of its paths stands for it.
+        let near = listed.items().find(|issuer| has_origin(issuer, &url));
+        if near.is_none() && !resource.is_null() {
+            let listed = listed.to_text().excerpt(300);
+            return Err(unauthorized(text!("`issuer` is {}, but the server names {}.", &url, listed)));
+        }
+        self.add_issuer(&wanted)?;
+        self.add_issuer(&near.unwrap_or(wanted))
+    }
+
+    /// Adds the places of an issuer's metadata. That must name the first issuer, wherever it is found.
+    fn add_issuer(&mut self, issuer: &Json) -> Result<()> {
+        let url = self.login.checked(issuer, "authorization server", &self.login.server)?;
+        self.issuer.get_or_insert(issuer.to_text());
+        let (origin, path) = (url.origin(), bare_path(&url));
+        self.add_place(text!("{}/.well-known/oauth-authorization-server{}", &origin, &path));
+        self.add_place(text!("{}/.well-known/openid-configuration{}", &origin, &path));
+        self.add_place(text!("{}{}/.well-known/openid-configuration", origin, path));
+        Ok(())
+    }
+
+    /// Empties `places`, and gives the first of their documents that is the one sought; a missing value if none is.
+    fn first_document(&mut self) -> Work<'_> {
+        let places = Json::from(std::mem::take(&mut self.places)).keys().items();
+        Box::pin(async move {
+            for place in places {
+                let mut url = Url::parse(place.to_text())?;
+                let mut redirects_left = MAX_REDIRECTS;
+                loop {
+                    let outcome = self.login.send(&url, &Json::default(), None).await;
+                    if let Some(target) = redirect_target(&url, &outcome).filter(|_| redirects_left > 0) {
+                        url = self.login.checked(&target.href().into(), "metadata's redirect", &url)?;
+                        redirects_left -= 1;
+                    } else if let Some(document) = self.sought_in(&url, outcome) {
+                        return Ok(document);
+                    } else {
+                        break;
+                    }
+                }
+            }
+            Ok(Json::default())
+        })
+    }
+
+    /// The document that `url` gave, if it is the one sought. If not, the report says why.
+    fn sought_in(&mut self, url: &Url, outcome: Result<Json>) -> Option<Json> {
+        let (why, is_in_doubt) = match outcome {
+            // To a page, a 404 without CORS headers looks like any other failure.
+            Err(error) => (error.message().clone(), !platform::is_page() || error.code() == Code::Timeout),
+            Ok(reply) => {
+                let (status, body) = (status_of(&reply), reply.get("body"));
+                match (&self.issuer, body.text("issuer").filter(|_| body.has(TOKEN_ENDPOINT))) {
+                    _ if !(200..300).contains(&status) => (text!("HTTP {}", status), is_passing(status)),
+                    (None, _) if !body.get("authorization_servers").is_empty() => return Some(body),
+                    (Some(issuer), Some(named)) if is_same_issuer(issuer, &named) => return Some(body),
+                    (Some(issuer), Some(named)) => {
+                        let named = named.excerpt(2000);
+                        (text!("its issuer is {}, not {}. If that is right, set `issuer` to it", named, issuer), true)
+                    }
+                    _ => ("not metadata".into(), false),
+                }
+            }
+        };
+        self.report.append(&text!("\n- {}: {}", url, why));
+        self.is_in_doubt |= is_in_doubt;
+        None
+    }
+
+    /// The metadata with the caller's overrides, which may also stand in for it.
+    fn completed(&self, mut metadata: Json, resource: &Json) -> Result<Json> {
+        let (settings, issuer) = (&self.login.settings, self.issuer.as_ref());
+        let overrides = settings.get("serverMetadata");
+        if metadata.is_null() {
+            metadata = object! { "issuer": issuer, "code_challenge_methods_supported": Json::from("S256").listed() };
+            if !overrides.has(TOKEN_ENDPOINT) {
+                if !resource.is_null() || self.is_in_doubt || settings.has("issuer") {
+                    return Err(unauthorized(&self.report));
+                }
+                // Revision 2025-03-26 has default paths for a server without any metadata.
+                metadata = metadata.merged(&object! {
+                    "authorization_endpoint": text!("{}/authorize", issuer),
+                    TOKEN_ENDPOINT: text!("{}/token", issuer),
+                    "registration_endpoint": text!("{}/register", issuer),
+                    "guessedAfter": &self.report,
+                });
+            }
+        }
+        Ok(metadata.merged(&overrides))
+    }
+}
+
+fn redirect_target(url: &Url, outcome: &Result<Json>) -> Option<Url> {
+    let reply = outcome.as_ref().ok().filter(|reply| (300..400).contains(&status_of(reply)))?;
+    url.join(reply.text("location")?).ok()
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Store, StoreLock};
 use crate::host::BoxFuture;
-use crate::{Error, Result};
+use crate::{Error, Result, Text};
 
 const LOCK_POLL: Duration = Duration::from_millis(10);
 
@@ -23,16 +23,16 @@ impl FileStore {
     /// Runs `work` on the folder and the key's file, off the caller's thread.
     async fn with_file<T: Send + 'static>(
         &self,
-        key: &str,
+        key: Text,
         work: impl FnOnce(&Path, &Path) -> io::Result<T> + Send + 'static,
     ) -> Result<T> {
         if key.is_empty()
-            || key.starts_with('.')
+            || key.starts_with(".")
             || !key.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
         {
             return Err(Error::config("A store's key must be a plain file name."));
         }
-        let (folder, file) = (self.0.clone(), self.0.join(key));
+        let (folder, file) = (self.0.clone(), self.0.join(&*key));
         blocking::unblock(move || work(&folder, &file)).await.map_err(|cause| self.failure(&cause))
     }
 
@@ -56,13 +56,13 @@ fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 impl Store for FileStore {
-    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
-        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file))))
+    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
+        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file).map(Text::from))))
     }
 
-    fn set<'a>(&'a self, key: &'a str, value: &'a str) -> BoxFuture<'a, Result<()>> {
-        let value = value.to_owned();
+    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
         Box::pin(self.with_file(key, move |folder, file| {
+            let Some(value) = value else { return unless_missing(fs::remove_file(file)).map(drop) };
             create_private(folder)?;
             // It is made for its owner alone, and keeps that mode when it is renamed.
             let mut draft = tempfile::NamedTempFile::new_in(folder)?;
@@ -73,11 +73,7 @@ impl Store for FileStore {
         }))
     }
 
-    fn delete<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.with_file(key, |_, file| unless_missing(fs::remove_file(file)).map(drop)))
-    }
-
-    fn lock<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Box<dyn StoreLock>>>> {
+    fn lock(&self, key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
         Box::pin(async move {
             let open = |folder: &Path, file: &Path| {
                 create_private(folder)?;
@@ -86,7 +82,7 @@ impl Store for FileStore {
                 std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
                 options.create(true).truncate(false).write(true).open(file)
             };
-            let file = self.with_file(&format!("{key}.lock"), open).await?;
+            let file = self.with_file(format!("{key}.lock").into(), open).await?;
             // Polling, because a thread that is blocked on the lock could not be cancelled.
             loop {
                 match file.try_lock() {
@@ -111,18 +107,18 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let store = FileStore::new(home.path().join("credentials"));
         block_on(async {
-            assert_eq!(store.get("key").await.unwrap(), None);
-            store.set("key", "a longer first value").await.unwrap();
-            store.set("key", "second").await.unwrap();
-            assert_eq!(store.get("key").await.unwrap().as_deref(), Some("second"));
+            assert_eq!(store.get("key".into()).await.unwrap(), None);
+            store.set("key".into(), Some("a longer first value".into())).await.unwrap();
+            store.set("key".into(), Some("second".into())).await.unwrap();
+            assert_eq!(store.get("key".into()).await.unwrap().as_deref(), Some("second"));
             assert_eq!(fs::read_dir(&store.0).unwrap().count(), 1);
             #[cfg(unix)]
             for path in [store.0.clone(), store.0.join("key")] {
                 assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
             }
-            store.delete("key").await.unwrap();
-            store.delete("key").await.unwrap();
-            assert_eq!(store.get("key").await.unwrap(), None);
+            store.set("key".into(), None).await.unwrap();
+            store.set("key".into(), None).await.unwrap();
+            assert_eq!(store.get("key".into()).await.unwrap(), None);
         });
     }
 
@@ -131,7 +127,7 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let store = FileStore::new(home.path().join("credentials"));
         for key in ["", "..", "../key", "a/b", "a\\b"] {
-            assert_eq!(block_on(store.set(key, "")).unwrap_err().code(), crate::Code::Config);
+            assert_eq!(block_on(store.set(key.into(), Some("".into()))).unwrap_err().code(), crate::Code::Config);
         }
     }
 
@@ -140,11 +136,11 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let [first, second] = [(); 2].map(|()| FileStore::new(home.path()));
         block_on(async {
-            let held = first.lock("key").await.unwrap();
+            let held = first.lock("key".into()).await.unwrap();
             let patience = crate::host::platform::runtime().sleep(100);
-            assert!(unless(patience, second.lock("key")).await.is_none());
+            assert!(unless(patience, second.lock("key".into())).await.is_none());
             drop(held);
-            assert!(second.lock("key").await.unwrap().is_some());
+            assert!(second.lock("key".into()).await.unwrap().is_some());
         });
     }
 }

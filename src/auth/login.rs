@@ -1,19 +1,19 @@
 //! One client's credentials: signing its requests, and choosing what to do when one is refused.
 
-use futures::TryFutureExt;
-
 use super::challenge::Challenge;
 use super::records::LEASE_MS;
+use super::session::{Held, is_replaced};
 use super::{MemoryStore, OAuth, Store, crypto, scope, unauthorized};
-use crate::host::{BoxFuture, Clock, Gate, Http, HttpRequest, Listener, Lock, Shared, Signal, Url, unless};
-use crate::limits::{LOGIN_TIMEOUT_MS, MAX_RETRIES, OAUTH_TIMEOUT_MS};
+use crate::host::{Clock, Gate, Http, HttpRequest, Listener, Lock, Shared, Url, Work, done};
+use crate::limits::{LOGIN_TIMEOUT_MS, MAX_RETRIES};
 use crate::transport::authorizer::{Authorizer, Refusal};
 use crate::transport::remote::Remote;
-use crate::{Code, Error, Json, Options, Result};
+use crate::{Array, Error, Json, Options, Result, Text, object};
 
 /// One request may need a stored token, a refresh, a login, a DPoP nonce and then further scopes.
 const MAX_REFUSALS: u32 = 2 * MAX_RETRIES;
 
+/// The other files of this module add what a login can do.
 pub(crate) struct Login {
     pub(super) settings: OAuth,
     pub(super) server: Url,
@@ -21,12 +21,13 @@ pub(crate) struct Login {
     pub(super) clock: Clock,
     pub(super) store: Shared<dyn Store>,
     /// The user and the server, which together name the records.
-    pub(super) owner: String,
+    pub(super) owner: Text,
     pub(super) client_name: Json,
-    /// The stored session as last seen; `None` before the first look.
-    pub(super) session: Lock<Option<Json>>,
-    /// The last DPoP nonce of the `resource` and of the `issuer`.
-    pub(super) nonces: Lock<Json>,
+    pub(super) held: Lock<Held>,
+    /// The last DPoP nonce of the MCP server.
+    resource_nonce: Lock<Json>,
+    /// The last DPoP nonce of the authorization server.
+    pub(super) issuer_nonce: Lock<Json>,
     /// The login that this client finished on connecting.
     pub(super) returned_from: Lock<Json>,
     pub(super) refreshing: Gate,
@@ -34,37 +35,12 @@ pub(crate) struct Login {
     on_warning: Listener,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 enum Remedy {
     None,
     SendAgain,
     Refresh,
     Authorize,
-}
-
-/// What to do about `refusal`, given the session as it is now.
-fn remedy(refusal: &Refusal, challenge: &Challenge, session: &Json, now: u64) -> Remedy {
-    // Whether the token was got for this very request, so that getting another in the same way would loop.
-    let is_new = refusal.earlier > 0 && session.count("obtainedAt").is_some_and(|at| now < at + OAUTH_TIMEOUT_MS);
-    let lacks_scope = challenge.is("insufficient_scope");
-    if refusal.earlier >= MAX_REFUSALS || (refusal.status == 403 && !lacks_scope) {
-        Remedy::None
-    } else if is_replaced(session, refusal.authorization.as_ref().map(String::from).as_deref()) {
-        Remedy::SendAgain
-    } else if lacks_scope {
-        let was_asked = scope::covers(&session.get("scope"), &challenge.get("scope"));
-        if is_new && was_asked { Remedy::None } else { Remedy::Authorize }
-    } else if is_new {
-        if session.flag("isRefreshed") { Remedy::Authorize } else { Remedy::None }
-    } else if session.has("refresh_token") {
-        Remedy::Refresh
-    } else {
-        Remedy::Authorize
-    }
-}
-
-/// Whether `session` has a token other than the one that was refused.
-pub(super) fn is_replaced(session: &Json, refused: Option<&str>) -> bool {
-    session.has("authorization") && !refused.is_some_and(|refused| session.get("authorization").is(refused))
 }
 
 impl Login {
@@ -76,15 +52,16 @@ impl Login {
             None => (Shared::new(MemoryStore::default()) as _, crypto::random()?),
         };
         Ok(Shared::new(Login {
-            owner: Json::from([user, remote.url.href().into()]).to_text().into(),
+            owner: Json::from(Array::new().with(user).with(remote.url.href())).to_text(),
             settings,
             server: remote.url.clone(),
             http: remote.http.clone(),
             clock: clock.clone(),
             store,
             client_name: options.client_info.get("title").or(options.client_info.get("name")),
-            session: Lock::default(),
-            nonces: Lock::default(),
+            held: Lock::default(),
+            resource_nonce: Lock::default(),
+            issuer_nonce: Lock::default(),
             returned_from: Lock::default(),
             refreshing: Gate::default(),
             authorizing: Gate::default(),
@@ -100,115 +77,98 @@ impl Login {
         self.on_warning.tell(error.message());
     }
 
-    /// Gives `work` a deadline of its own, since the call's stands still meanwhile.
-    pub(super) fn within<'a>(
-        &self,
-        ms: u64,
-        who: &'static str,
-        work: BoxFuture<'a, Result<Json>>,
-    ) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(futures::FutureExt::map(unless(self.clock.sleep(ms), work), move |outcome| {
-            outcome.unwrap_or_else(|| Err(Error::new(Code::Timeout, format!("{who} gave no answer in {ms} ms."))))
-        }))
-    }
-
-    /// Runs `work` to its end even if the caller gives up, so that what a single-use token or code buys is saved.
-    pub(super) fn detached(&self, work: BoxFuture<'static, Result<Json>>) -> BoxFuture<'static, Result<Json>> {
-        let (done, outcome) = (Signal::new(), Shared::new(Lock::new(Ok(Json::default()))));
-        let (finished, result) = (done.fired(), outcome.clone());
-        self.clock.spawn(Box::pin(futures::FutureExt::map(work, move |value| {
-            outcome.set(value);
-            done.fire();
-        })));
-        Box::pin(futures::FutureExt::map(finished, move |()| result.get()))
-    }
-
-    /// Logs in, unless the store holds a login already.
-    pub(super) async fn ensure(self: &Shared<Self>) -> Result<()> {
-        self.authorize(&Challenge::parse(""), None).await.map(drop)
-    }
-
-    /// Gets a session afresh, once for all the requests that are waiting.
-    fn authorize<'a>(
-        self: &'a Shared<Self>,
-        challenge: &'a Challenge,
-        refused: Option<&'a str>,
-    ) -> BoxFuture<'a, Result<Json>> {
+    /// Signs a request for which the session must first be read or refreshed, or that needs a proof.
+    fn prepare_and_sign<'a>(self: &'a Shared<Self>, request: &'a mut HttpRequest) -> Work<'a> {
         Box::pin(async move {
-            let lease_ms = LEASE_MS + self.settings.login.as_ref().map_or(0, |_| LOGIN_TIMEOUT_MS);
-            let turn = self.authorizing.enter(&self.clock, lease_ms).await?;
-            let obtain = async {
-                let session = self.load_session().await?;
-                if is_replaced(&session, refused) {
-                    return Ok(session);
-                }
-                let provider = self.discover(challenge).await?;
-                let scope = scope::choose(&self.settings, challenge, &provider, &session).into();
-                if self.settings.needs_person() {
-                    self.ask_consent(provider, scope, refused).await
-                } else {
-                    self.grant(provider, scope).await
-                }
+            let mut session = match self.seen_session() {
+                Some(session) => session,
+                None => self.load_session().await?,
             };
-            obtain.await.map_err(|error| turn.fail(error))
+            if self.has_expired(&session) && session.has("refresh_token") && request.method != "DELETE" {
+                let _pause = self.clock.pause();
+                session = self.refresh(session).await?;
+            }
+            if let Some(token_hash) = session.get("tokenHash").present() {
+                let nonce = self.resource_nonce.get();
+                let proof = self.proof(&session, request.method, &request.url, nonce, token_hash).await?;
+                request.headers = request.headers.with("dpop", proof);
+            }
+            Ok(session.text("authorization").into())
         })
     }
 
-    fn remember_nonce(&self, refusal: &Refusal) {
+    /// What to do about `refusal`, given the session as it is now. An error says why no token will do.
+    fn remedy(&self, refusal: &Refusal, challenge: &Challenge) -> Result<Remedy> {
+        let (session, may_repeat) = (self.session(), refusal.earlier < MAX_REFUSALS);
         if let Some(nonce) = &refusal.dpop_nonce {
-            self.nonces.with(|nonces| *nonces = nonces.with("resource", nonce));
+            self.resource_nonce.set(nonce.into());
         }
+        if challenge.get("error").is("use_dpop_nonce") {
+            return match refusal.dpop_nonce {
+                Some(_) => Ok(if may_repeat { Remedy::SendAgain } else { Remedy::None }),
+                None => Err(unauthorized(
+                    "The server wants a DPoP nonce, but sent none. For a page, it must expose DPoP-Nonce.",
+                )),
+            };
+        }
+        let lacks_scope = challenge.lacks_scope();
+        if refusal.status == 403 && !lacks_scope {
+            return Ok(Remedy::None);
+        }
+        // Whether the token was got for this very request, so that getting another in the same way would loop.
+        let is_new = refusal.earlier > 0 && self.is_recent(&session);
+        let remedy = if is_replaced(&session, &challenge.refused) {
+            Some(Remedy::SendAgain)
+        } else if lacks_scope {
+            (!is_new || !scope::covers(&session.get("scope"), &challenge.get("scope"))).then_some(Remedy::Authorize)
+        } else if is_new {
+            session.flag("isRefreshed").then_some(Remedy::Authorize)
+        } else {
+            Some(if session.has("refresh_token") { Remedy::Refresh } else { Remedy::Authorize })
+        };
+        remedy
+            .filter(|_| may_repeat)
+            .ok_or_else(|| challenge.refusal(&self.server, &session).with("status", refusal.status))
+    }
+
+    /// Gets a session that meets `challenge`, once for all the requests that are waiting.
+    pub(super) fn authorize<'a>(self: &'a Shared<Self>, challenge: &'a Challenge) -> Work<'a> {
+        let obtain = Box::pin(async move {
+            let session = self.load_session().await?;
+            if is_replaced(&session, &challenge.refused) {
+                return Ok(session);
+            }
+            let provider = self.discover(challenge).await?;
+            let scope = scope::choose(&self.settings, challenge, &provider, &session);
+            let party = object! { "provider": provider, "scope": scope };
+            if self.settings.needs_person() { self.ask_consent(party, &challenge.refused) } else { self.grant(party) }
+                .await
+        });
+        let lease_ms = LEASE_MS + if self.settings.login.is_some() { LOGIN_TIMEOUT_MS } else { 0 };
+        self.in_turn(&self.authorizing, lease_ms, obtain)
     }
 }
 
 impl Authorizer for Shared<Login> {
-    fn sign<'a>(&'a self, request: &'a mut HttpRequest) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(async move {
-            let mut session = match self.session.get() {
-                Some(session) => session,
-                None => self.load_session().await?,
-            };
-            let has_expired = session.count("expiresAt").is_some_and(|at| at <= self.now());
-            if has_expired && session.has("refresh_token") && request.method != "DELETE" {
-                let _pause = self.clock.pause();
-                session = self.refresh(&session).await?;
-            }
-            let authorization = session.string("authorization");
-            if authorization.as_ref().is_some_and(|value| value.starts_with("DPoP")) {
-                let proof = self.proof(&session, request, "resource").await?;
-                request.headers = request.headers.with("dpop", proof);
-            }
-            Ok(authorization.into())
-        })
+    fn sign<'a>(&'a self, request: &'a mut HttpRequest) -> Work<'a> {
+        match self.ready_authorization() {
+            Some(authorization) => done(Ok(authorization)),
+            None => self.prepare_and_sign(request),
+        }
     }
 
-    fn recover<'a>(&'a self, refusal: &'a Refusal) -> BoxFuture<'a, Result<Json>> {
-        crate::host::mapped(
-            Box::pin(async move {
-                let _pause = self.clock.pause();
-                let refused = refusal.authorization.as_ref().map(String::from);
-                let (challenge, refused) = (Challenge::parse(&String::from(&refusal.challenge)), refused.as_deref());
-                self.remember_nonce(refusal);
-                if challenge.is("use_dpop_nonce") {
-                    let hidden = "The server wants a DPoP nonce, but sent none. For a page, it must expose DPoP-Nonce.";
-                    return refusal
-                        .dpop_nonce
-                        .as_ref()
-                        .map(|_| refusal.earlier < MAX_REFUSALS)
-                        .ok_or_else(|| unauthorized(hidden));
-                }
-                let session = self.session.get().unwrap_or_default();
-                match remedy(refusal, &challenge, &session, self.now()) {
-                    Remedy::None if refusal.status == 401 || challenge.is("insufficient_scope") => {
-                        Err(challenge.refusal(&self.server, &session).with("status", refusal.status))
-                    }
-                    Remedy::None => Ok(false),
-                    Remedy::SendAgain => Ok(true),
-                    Remedy::Refresh if is_replaced(&self.refresh(&session).await?, refused) => Ok(true),
-                    Remedy::Refresh | Remedy::Authorize => self.authorize(&challenge, refused).map_ok(|_| true).await,
-                }
-            }),
-            |again| again.map(Json::from),
-        )
+    fn recover<'a>(&'a self, refusal: &'a Refusal) -> Work<'a> {
+        Box::pin(async move {
+            let _pause = self.clock.pause();
+            let challenge = Challenge::parse(&refusal.challenge, refusal.authorization.as_ref().into());
+            let mut remedy = self.remedy(refusal, &challenge)?;
+            if remedy == Remedy::Refresh && !is_replaced(&self.refresh(self.session()).await?, &challenge.refused) {
+                remedy = Remedy::Authorize;
+            }
+            if remedy == Remedy::Authorize {
+                self.authorize(&challenge).await?;
+            }
+            Ok((remedy != Remedy::None).into())
+        })
     }
 }

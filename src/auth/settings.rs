@@ -1,11 +1,9 @@
 //! What the caller says about logging in.
 
-use futures::TryFutureExt;
-
 use super::Store;
-use crate::client::{invalid, setting};
-use crate::host::{Handler, Reply, Shareable, Shared};
-use crate::{Json, Kind, Object, Result, object};
+use crate::client::invalid;
+use crate::host::{Handler, Reply, Shareable, Shared, mapped};
+use crate::{Json, Kind, Result, Text, object};
 
 /// OAuth settings. `docs/oauth.md` describes each, under its JavaScript name.
 #[derive(Clone, Default)]
@@ -21,8 +19,33 @@ pub struct OAuth {
     pub(crate) id_token: Option<Handler>,
 }
 
-const STRINGS: &str = "clientId clientSecret privateKey algorithm keyId clientMetadataUrl issuer redirectUri callback user grant assertion";
+const STRINGS: &str =
+    "clientId clientSecret privateKey algorithm keyId clientMetadataUrl issuer redirectUri callback user assertion";
 const OBJECTS: &str = "clientMetadata serverMetadata params tokenParams enterprise";
+
+/// What the setting `name` must be, if `value` isn't that.
+fn unmet_expectation(name: &Text, value: &Json) -> Option<&'static str> {
+    let kind = value.kind();
+    let (is_met, expected) = if name.is_one_of(STRINGS) {
+        (kind == Kind::String, "a string")
+    } else if name.is_one_of(OBJECTS) {
+        (kind == Kind::Object, "an object")
+    } else if name.is("dpop") {
+        (kind == Kind::Bool, "a boolean")
+    } else if name.is("resource") {
+        (kind == Kind::String || value.as_bool() == Some(false), "a string or false")
+    } else if name.is("scope") {
+        (kind == Kind::String || kind == Kind::Array, "a string or an array")
+    } else {
+        (!name.is("grant") || value.is("client_credentials"), "client_credentials, or left out")
+    };
+    (!is_met).then_some(expected)
+}
+
+/// A Rust function that gives a string, as a handler.
+fn handler<F: Reply<String>>(answer: impl Fn(Json) -> F + Shareable + 'static) -> Option<Handler> {
+    Some(Handler::new(move |question| mapped(Box::pin(answer(question)), |text| text.map(Json::from))))
+}
 
 impl OAuth {
     /// The defaults: the client registers itself, and keeps its tokens in memory.
@@ -32,25 +55,13 @@ impl OAuth {
 
     /// Takes the settings that are plain data from an object, under their JavaScript names.
     pub fn apply(mut self, settings: &Json) -> Result<Self> {
-        for (keys, kind, expected) in [
-            (STRINGS, Kind::String, "a string"),
-            (OBJECTS, Kind::Object, "an object"),
-            ("dpop", Kind::Bool, "a boolean"),
-        ] {
-            for key in keys.split(' ') {
-                setting(settings, key, kind, expected)?;
+        let settings = settings.without_nulls();
+        for (name, value) in settings.entries() {
+            if let Some(expected) = unmet_expectation(&name, &value) {
+                return Err(invalid(&String::from(name), expected));
             }
         }
-        if settings.get("resource").as_bool() != Some(false) {
-            setting(settings, "resource", Kind::String, "a string or false")?;
-        }
-        if settings.get("scope").kind() != Kind::Array {
-            setting(settings, "scope", Kind::String, "a string or an array")?;
-        }
-        if settings.has("grant") && !settings.get("grant").is("client_credentials") {
-            return Err(invalid("grant", "client_credentials, or left out"));
-        }
-        self.data = Object::from(&self.data).merge(&settings.without_nulls()).into();
+        self.data = self.data.merged(&settings);
         Ok(self)
     }
 
@@ -62,8 +73,7 @@ impl OAuth {
     ///
     /// Without it, a request that needs a login fails with [`Error::authorization_url`](crate::Error::authorization_url).
     pub fn login<F: Reply<String>>(self, visit: impl Fn(String) -> F + Shareable + 'static) -> Self {
-        let ask = move |address: Json| visit(address.to_text().into()).map_ok(Json::from);
-        OAuth { login: Some(Handler::from_async(ask)), ..self }
+        OAuth { login: handler(move |address| visit(address.to_text().into())), ..self }
     }
 
     /// Where the authorization server sends the person back to.
@@ -129,8 +139,7 @@ impl OAuth {
 
     /// Logs in with a JWT, such as a workload's identity. `source` is given the issuer that it is for.
     pub fn assertion<F: Reply<String>>(self, source: impl Fn(String) -> F + Shareable + 'static) -> Self {
-        let ask = move |context: Json| source(context.string_or_empty("issuer")).map_ok(Json::from);
-        OAuth { assertion: Some(Handler::from_async(ask)), ..self }
+        OAuth { assertion: handler(move |audience| source(audience.string_or_empty("issuer"))), ..self }
     }
 
     /// Logs in with the ID token of a company's identity provider, where this client has the given id and secret.
@@ -142,24 +151,25 @@ impl OAuth {
     ) -> Self {
         let provider =
             object! { "tokenEndpoint": token_endpoint, "clientId": client_id, "clientSecret": client_secret };
-        OAuth {
-            id_token: Some(Handler::from_async(move |_| id_token().map_ok(Json::from))),
-            ..self.with("enterprise", provider)
-        }
+        OAuth { id_token: handler(move |_| id_token()), ..self.with("enterprise", provider) }
     }
 
     pub(super) fn get(&self, key: &str) -> Json {
         self.data.get(key)
     }
 
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.data.has(key)
+    }
+
     pub(super) fn needs_person(&self) -> bool {
-        self.assertion.is_none() && !["grant", "assertion", "enterprise"].iter().any(|key| self.data.has(key))
+        !(self.assertion.is_some() || self.has("assertion") || self.has("grant") || self.has("enterprise"))
     }
 
     /// Finds settings that make no sense without another.
     pub(super) fn check(&self) -> Result<()> {
-        let has = |key| self.data.has(key);
-        if self.store.is_some() && self.data.string_or_empty("user").is_empty() {
+        let has = |key| self.has(key);
+        if self.store.is_some() && self.data.text_or_empty("user").is_empty() {
             return Err(invalid("user", "given with `store`, to keep each user's tokens apart"));
         }
         if (has("clientSecret") || has("grant")) && !has("clientId") && !has("clientMetadataUrl") {

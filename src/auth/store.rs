@@ -1,22 +1,21 @@
 //! Where credentials are kept.
 
+use std::future::ready;
+
 use crate::host::{BoxFuture, Lock, Sendable, Shareable};
-use crate::{Object, Result};
+use crate::{Object, Result, Text};
 
 /// Strings by key. A key is up to 100 letters, digits, dots, hyphens and underscores. The values are secrets.
 pub trait Store: Shareable + 'static {
     /// The value of `key`, if it has one.
-    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>>>;
+    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>>;
 
-    /// Sets the value of `key`, whole or not at all.
-    fn set<'a>(&'a self, key: &'a str, value: &'a str) -> BoxFuture<'a, Result<()>>;
-
-    /// Removes `key`, if it is there.
-    fn delete<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>>;
+    /// Sets the value of `key`, whole or not at all. `None` removes it, if it is there.
+    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>>;
 
     /// Waits until nobody else who shares the store holds `key`. The default, `None`, locks within this process only.
-    fn lock<'a>(&'a self, _key: &'a str) -> BoxFuture<'a, Result<Option<Box<dyn StoreLock>>>> {
-        Box::pin(std::future::ready(Ok(None)))
+    fn lock(&self, _key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
+        Box::pin(ready(Ok(None)))
     }
 }
 
@@ -28,23 +27,13 @@ impl<T: Sendable> StoreLock for T {}
 #[derive(Default)]
 pub struct MemoryStore(Lock<Object>);
 
-impl MemoryStore {
-    fn put(&self, key: &str, value: Option<&str>) -> BoxFuture<'static, Result<()>> {
-        self.0.with(|values| values.set(key, value));
-        Box::pin(std::future::ready(Ok(())))
-    }
-}
-
 impl Store for MemoryStore {
-    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
-        Box::pin(std::future::ready(Ok(self.0.with(|values| values.get(key)).into_text().map(String::from))))
+    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
+        Box::pin(ready(Ok(self.0.with(|values| values.member(&key)).into_text())))
     }
 
-    fn set<'a>(&'a self, key: &'a str, value: &'a str) -> BoxFuture<'a, Result<()>> {
-        self.put(key, Some(value))
-    }
-
-    fn delete<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>> {
-        self.put(key, None)
+    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
+        self.0.with(|values| values.set_member(&key, value.into()));
+        Box::pin(ready(Ok(())))
     }
 }

@@ -2,139 +2,147 @@
 //!
 //! A *party* is an object with the `provider` to ask and the `client` that asks, such as a session or a pending login.
 
+use super::fetch::{is_passing, status_of};
+use super::members::{filled, picked};
 use super::{Login, crypto, form, unauthorized};
 use crate::error::sample;
-use crate::host::{BoxFuture, HttpRequest, Url, checked_headers};
-use crate::{Code, Error, Json, Object, Result, object};
+use crate::host::{Url, Work, checked_headers, platform};
+use crate::{Code, Error, Json, Object, Result, Text, object, text};
 
+pub(super) const TOKEN_ENDPOINT: &str = "token_endpoint";
 const SECRET_FIELDS: &str = "code code_verifier refresh_token token assertion subject_token client_assertion";
+const LONGEST_LIFETIME_S: u64 = 1 << 32;
 
 /// An OAuth error as ours, without any of `secrets` that it echoes.
-pub(super) fn refusal(what: &str, body: &Json, secrets: &Json) -> Error {
-    let [code, reason] = ["error", "error_description"].map(|key| sample(body.text(key).unwrap_or_default(), secrets));
-    unauthorized(format!("{what} was refused: {code} {reason}").trim_ascii_end())
-        .with("data", object! { "error": code })
+pub(super) fn refusal(what: Text, body: &Json, secrets: &Json) -> Error {
+    let code = sample(body.text_or_empty("error"), secrets);
+    let reason = sample(body.text_or_empty("error_description"), secrets);
+    unauthorized(text!("{} was refused: {} {}", what, &code, reason).trimmed()).with("data", object! { "error": code })
 }
 
 /// The body of `reply` if it has the member `needed`. An error is `unauthorized` only if trying again would not help.
-pub(super) fn accepted(url: &Url, reply: &Json, needed: &str, secrets: &Json) -> Result<Json> {
-    let (status, body) = (reply.count("status").unwrap_or(0), reply.get("body"));
-    let is_complete = needed.is_empty() || body.text(needed).is_some_and(|value| !value.is_empty());
-    if (200..300).contains(&status) && is_complete {
+pub(super) fn accepted(url: &Url, reply: &Json, needed: Option<&str>, secrets: &Json) -> Result<Json> {
+    let (status, body) = (status_of(reply), reply.get("body"));
+    if (200..300).contains(&status) && needed.is_none_or(|needed| !filled(&body, needed).is_null()) {
         return Ok(body);
     }
-    let code = body.get("error");
-    let is_passing =
-        matches!(status, 408 | 429 | 500..) || code.is("temporarily_unavailable") || code.is("server_error");
-    if body.text("error").is_some() && !is_passing {
-        return Err(refusal(&format!("The request to {url}"), &body, secrets));
+    let is_final = body.text("error").is_some_and(|code| !code.is_one_of("temporarily_unavailable server_error"));
+    if is_final && !is_passing(status) {
+        return Err(refusal(text!("The request to {}", url), &body, secrets));
     }
-    let error = Error::new(Code::Http, format!("{url} answered HTTP {status}, which is no usable OAuth reply."));
+    let error = Error::new(Code::Http, text!("{} answered HTTP {}, which is no usable OAuth reply.", url, status));
     Err(match status {
         0 | 300..400 => error.with_code(Code::Unauthorized).and("Credentials never follow a redirect."),
         404 | 405 | 410 => error.with_code(Code::Unauthorized),
-        408 | 429 | 500.. => error.with("status", status).with("retryAfterMs", reply.get("retryAfterMs")),
+        _ if is_passing(status) => error.with("status", status).with("retryAfterMs", reply.get("retryAfterMs")),
         _ => error,
     })
 }
 
+/// A form that says who the client is.
+struct Submission {
+    headers: Json,
+    body: Text,
+    /// What no error may quote.
+    secrets: Json,
+}
+
 impl Login {
-    /// Sends a grant, and gives the session that results. Whatever the reply leaves out is kept from `party`.
-    pub(super) fn request_tokens<'a>(&'a self, party: &'a Json, fields: Json) -> BoxFuture<'a, Result<Json>> {
+    /// Sends a grant, and saves the session that results.
+    pub(super) fn obtain_session(&self, mut party: Json, fields: Json) -> Work<'_> {
+        let provider = party.get("provider");
+        let needs_key = provider.flag("usesDpop") && !party.has("dpopKey");
+        let fields = self.settings.get("tokenParams").merged(&fields.with("resource", provider.get("resource")));
         Box::pin(async move {
-            let mut party = party.clone();
-            let provider = party.get("provider");
-            if provider.flag("usesDpop") && !party.has("dpopKey") {
-                party = party.with("dpopKey", crypto::generate_key().await?);
+            if needs_key {
+                let key = crypto::generate_key().await?;
+                party = party.with("dpopKey", key);
             }
-            let fields = Object::from(&self.settings.get("tokenParams"))
-                .merge(&fields.with("resource", provider.get("resource")));
-            let reply = self.post_form(&party, "token_endpoint", fields.into()).await?;
-            self.session_from(&reply, &party)
+            let reply = self.post_form(party.clone(), TOKEN_ENDPOINT, fields).await?;
+            let mut token_hash = Json::default();
+            if party.has("dpopKey") && reply.text_or_empty("token_type").lowercase().is("dpop") {
+                token_hash = crypto::sha256(&reply.text_or_empty("access_token")).await?;
+            }
+            self.save_session(self.session_from(&reply, &party, token_hash)?).await
         })
     }
 
-    fn session_from(&self, reply: &Json, party: &Json) -> Result<Json> {
-        let is_bound = party.has("dpopKey") && reply.string_or_empty("token_type").eq_ignore_ascii_case("dpop");
-        let authorization =
-            format!("{} {}", if is_bound { "DPoP" } else { "Bearer" }, reply.string_or_empty("access_token"));
-        let given = |key| Json::from(reply.text(key).filter(|value| !value.is_empty()));
-        let lifetime_ms =
-            reply.count("expires_in").filter(|seconds| *seconds > 0).map(|seconds| seconds.min(1 << 32) * 1000);
-        Ok(object! {
-            "provider": party.get("provider"),
-            "client": party.get("client"),
-            "scope": party.get("scope"),
-            "dpopKey": party.get("dpopKey"),
-            "granted": given("scope").or(party.get("granted")).or(party.get("scope")),
-            "authorization": checked_headers(&object! { "authorization": authorization })?.get("authorization"),
-            "access_token": reply.get("access_token"),
-            // Without a person, a new grant is as good as a refresh.
-            "refresh_token": self.settings.needs_person().then(|| given("refresh_token").or(party.get("refresh_token"))),
-            "obtainedAt": self.now(),
-            "expiresAt": lifetime_ms.map(|ms| self.now() + ms),
-        })
+    /// Whatever the reply leaves out is kept from `party`. Only a token that is bound to a key has a `token_hash`.
+    fn session_from(&self, reply: &Json, party: &Json, token_hash: Json) -> Result<Json> {
+        let (token, now) = (reply.get("access_token"), self.now());
+        let authorization = text!("{} {}", if token_hash.is_null() { "Bearer" } else { "DPoP" }, &token);
+        let mut session = picked(party, "provider client scope dpopKey state")
+            .merge(&checked_headers(&object! { "authorization": authorization })?)
+            .with("access_token", token)
+            .with("tokenHash", token_hash)
+            .with("granted", filled(reply, "scope").or(party.get("granted")).or(party.get("scope")))
+            .with("isRefreshed", party.has("refresh_token"))
+            .with("obtainedAt", now);
+        // Without a person, a new grant is as good as a refresh.
+        if self.settings.needs_person() {
+            session.set("refresh_token", filled(reply, "refresh_token").or(party.get("refresh_token")));
+        }
+        if let Some(seconds @ 1..) = reply.count("expires_in") {
+            session.set("expiresAt", now + seconds.min(LONGEST_LIFETIME_S) * 1000);
+        }
+        Ok(session.into())
     }
 
     /// Posts `fields` to the provider's `endpoint` as the party's client, and gives the reply's body.
-    pub(super) fn post_form<'a>(
-        &'a self,
-        party: &'a Json,
-        endpoint: &'a str,
-        fields: Json,
-    ) -> BoxFuture<'a, Result<Json>> {
+    pub(super) fn post_form(&self, party: Json, endpoint: &'static str, fields: Json) -> Work<'_> {
+        let needed = (endpoint == TOKEN_ENDPOINT).then_some("access_token");
+        let needs_proof = needed.is_some() && party.has("dpopKey");
         Box::pin(async move {
             let url = self.endpoint(&party.get("provider"), endpoint)?;
-            let is_for_token = endpoint == "token_endpoint";
-            let mut may_repeat = is_for_token && party.has("dpopKey");
+            let mut may_repeat = needs_proof;
             loop {
-                let assertion = self.client_assertion(party).await?;
-                let (mut request, secrets) = self.form_request(&url, party, &fields, assertion);
-                if is_for_token && party.has("dpopKey") {
-                    let proof = self.proof(party, &request, "issuer").await?;
-                    request.headers = request.headers.with("dpop", proof);
+                let assertion = self.client_assertion(&party).await?;
+                let Submission { mut headers, body, secrets } = self.submission(&party, &fields, assertion);
+                if needs_proof {
+                    let proof = self.proof(&party, "POST", &url, self.issuer_nonce.get(), Json::default()).await?;
+                    headers = headers.with("dpop", proof);
                 }
-                let reply = self.send(request).await?;
-                if let Some(nonce) = reply.get("nonce").present() {
-                    self.nonces.with(|nonces| *nonces = nonces.with("issuer", nonce));
+                let reply = self.send(&url, &headers, Some(body)).await?;
+                self.issuer_nonce.set(reply.get("nonce").or(self.issuer_nonce.get()));
+                if !(may_repeat && reply.get("body").get("error").is("use_dpop_nonce")) {
+                    return accepted(&url, &reply, needed, &secrets);
                 }
-                if !(std::mem::take(&mut may_repeat) && reply.get("body").get("error").is("use_dpop_nonce")) {
-                    return accepted(&url, &reply, if is_for_token { "access_token" } else { "" }, &secrets);
-                }
+                may_repeat = false;
             }
         })
     }
 
-    /// The request with the client's proof of who it is, and the secrets in it.
-    fn form_request(&self, url: &Url, party: &Json, fields: &Json, assertion: Json) -> (HttpRequest, Json) {
+    fn submission(&self, party: &Json, fields: &Json, assertion: Json) -> Submission {
         let client = party.get("client");
-        let (mut secret, mut method) = (client.get("client_secret"), client.get("method"));
-        if client.flag("isGiven") {
-            secret = self.settings.get("clientSecret");
-            method = self.settings.get("clientMetadata").get("token_endpoint_auth_method");
-        }
+        let (secret, method) = if client.flag("isGiven") {
+            (self.settings.get("clientSecret"), self.settings.get("clientMetadata").get("token_endpoint_auth_method"))
+        } else {
+            (client.get("client_secret"), client.get("method"))
+        };
         let supported = party.get("provider").get("token_endpoint_auth_methods_supported");
-        if method.is_null() && supported.includes("client_secret_post") && !supported.includes("client_secret_basic") {
-            method = "client_secret_post".into();
-        }
+        let only_takes_post = supported.includes("client_secret_post") && !supported.includes("client_secret_basic");
         let mut fields = Object::from(fields).with("client_id", client.get("client_id"));
-        let mut basic = None;
+        let mut basic = Json::default();
         if !assertion.is_null() {
             fields.set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
             fields.set("client_assertion", assertion);
-        } else if method.is("client_secret_post") {
+        } else if method.is("client_secret_post") || (method.is_null() && only_takes_post) {
             fields.set("client_secret", &secret);
         } else if !secret.is_null() && !method.is("none") {
-            // Both halves are form-encoded, so the only `=` is the one between them.
-            let pair = form::encode(&Object::new().with(&client.string_or_empty("client_id"), &secret).into());
-            let pair: String = pair.chars().map(|letter| if letter == '=' { ':' } else { letter }).collect();
-            basic = Some(format!("Basic {}", crate::host::platform::base64(&pair.into())));
+            basic = basic_authorization(&client.text_or_empty("client_id"), &secret).into();
         }
-        let mut secrets = object! { "secret": secret, "basic": basic.clone() };
-        for name in SECRET_FIELDS.split(' ') {
-            secrets = secrets.with(name, fields.get(name));
+        let fields = Json::from(fields);
+        Submission {
+            secrets: picked(&fields, SECRET_FIELDS).with("secret", secret).with("basic", &basic).into(),
+            headers: object! { "content-type": "application/x-www-form-urlencoded", "authorization": basic },
+            body: form::encode(&fields),
         }
-        let headers = object! { "content-type": "application/x-www-form-urlencoded", "authorization": basic };
-        (HttpRequest::new("POST", url, headers, Some(form::encode(&fields.into()).into())), secrets)
     }
+}
+
+fn basic_authorization(id: &Text, secret: &Json) -> Text {
+    let mut pair = Object::new();
+    pair.set_member(id, secret.clone());
+    // Both halves are form-encoded, so the only `=` is the one between them.
+    text!("Basic {}", platform::base64(&form::encode(&pair.into()).replacing(&"=".into(), ":")))
 }

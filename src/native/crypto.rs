@@ -7,7 +7,8 @@ use ring::signature::{self, EcdsaKeyPair, Ed25519KeyPair, KeyPair, RsaKeyPair};
 use rustls_pki_types::PrivatePkcs8KeyDer;
 use rustls_pki_types::pem::PemObject;
 
-use crate::{Code, Error, Json, Result, object};
+use crate::host::{Work, done};
+use crate::{Code, Error, Json, Result, Text, object};
 
 fn encode(bytes: impl AsRef<[u8]>) -> Json {
     URL_SAFE_NO_PAD.encode(bytes).into()
@@ -22,8 +23,8 @@ pub fn random() -> Result<Json> {
     Ok(encode(ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).map_err(no_randomness)?.expose()))
 }
 
-pub async fn sha256(text: &str) -> Result<Json> {
-    Ok(encode(ring::digest::digest(&ring::digest::SHA256, text.as_bytes())))
+pub fn sha256(text: &Text) -> Work<'static> {
+    done(Ok(encode(ring::digest::digest(&ring::digest::SHA256, text.as_bytes()))))
 }
 
 /// A key for ES256: the private half as `pem`, and the public half as `jwk`.
@@ -40,13 +41,14 @@ pub async fn generate_key() -> Result<Json> {
 }
 
 /// The JWS signature of `content`.
-pub async fn sign(algorithm: &Json, pem: &Json, content: &str) -> Result<Json> {
+pub fn sign(algorithm: &Json, pem: &Json, content: &Text) -> Work<'static> {
     let der = PrivatePkcs8KeyDer::from_pem_slice(pem.to_text().as_bytes()).ok();
-    der.and_then(|der| sign_with(&algorithm.to_text(), der.secret_pkcs8_der(), content.as_bytes())).ok_or_else(|| {
+    let signature = der.and_then(|der| sign_with(&algorithm.to_text(), der.secret_pkcs8_der(), content.as_bytes()));
+    done(signature.ok_or_else(|| {
         Error::config(
             "`privateKey` must be a PKCS #8 PEM key that fits `algorithm`: ES256, ES384, RS256, PS256 or EdDSA.",
         )
-    })
+    }))
 }
 
 fn sign_with(algorithm: &str, der: &[u8], content: &[u8]) -> Option<Json> {

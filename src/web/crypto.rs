@@ -29,14 +29,14 @@ fn outcome(work: Settled, fault: &'static str) -> Work<'static> {
     mapped(work, move |outcome| outcome.map_err(|cause| Error::thrown(fault, cause)))
 }
 
-pub fn sha256(text: &str) -> Work<'static> {
-    outcome(Settled::new(|slot| js::sha256(slot, Text::from(text).raw())), NO_CRYPTO)
+pub fn sha256(text: &Text) -> Work<'static> {
+    outcome(Settled::new(|slot| js::sha256(slot, text.raw())), NO_CRYPTO)
 }
 
 pub fn generate_key() -> Work<'static> {
     outcome(Settled::new(js::generate_key), NO_CRYPTO)
 }
 
-pub fn sign(algorithm: &Json, pem: &Json, content: &str) -> Work<'static> {
-    outcome(Settled::new(|slot| js::sign(slot, algorithm.raw(), pem.raw(), Text::from(content).raw())), BAD_KEY)
+pub fn sign(algorithm: &Json, pem: &Json, content: &Text) -> Work<'static> {
+    outcome(Settled::new(|slot| js::sign(slot, algorithm.raw(), pem.raw(), content.raw())), BAD_KEY)
 }

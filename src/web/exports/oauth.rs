@@ -1,14 +1,13 @@
 //! The facade's OAuth callbacks, as the core's.
 
-use futures::TryFutureExt;
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::{ask, handler, tell};
 use super::client::ClientHandle;
 use super::tasks::{TaskId, start};
 use crate::auth::{Store, StoreLock};
-use crate::host::{BoxFuture, Shared};
-use crate::{Json, Options, Result, object};
+use crate::host::{BoxFuture, Shared, Work, mapped};
+use crate::{Json, Options, Result, Text, object};
 
 pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<Options> {
     if let Some(oauth) = &mut options.oauth {
@@ -24,8 +23,7 @@ pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<O
 
 #[wasm_bindgen(js_name = signOut)]
 pub fn sign_out(handle: &ClientHandle) -> TaskId {
-    let client = handle.0.clone();
-    start(Box::pin(async move { client.sign_out().await.map(|()| Json::default()) }))
+    start(handle.0.clone().signing_out())
 }
 
 /// An object of async functions that take `{ key, value }`. `lock` gives the function that releases it, if any.
@@ -40,25 +38,21 @@ impl Drop for Release {
 }
 
 impl JsStore {
-    fn call(&self, method: &str, key: &str, value: Option<&str>) -> BoxFuture<'static, Result<Json>> {
+    fn call(&self, method: &str, key: Text, value: Option<Text>) -> Work<'static> {
         ask(&self.0.get(method), "store", object! { "key": key, "value": value })
     }
 }
 
 impl Store for JsStore {
-    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>>> {
-        Box::pin(self.call("get", key, None).map_ok(|value| value.into_text().map(String::from)))
+    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
+        mapped(self.call("get", key, None), |value| value.map(Json::into_text))
     }
 
-    fn set<'a>(&'a self, key: &'a str, value: &'a str) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.call("set", key, Some(value)).map_ok(drop))
+    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
+        mapped(self.call(if value.is_some() { "set" } else { "delete" }, key, value), |outcome| outcome.map(drop))
     }
 
-    fn delete<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.call("delete", key, None).map_ok(drop))
-    }
-
-    fn lock<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Box<dyn StoreLock>>>> {
-        Box::pin(self.call("lock", key, None).map_ok(|release| Some(Box::new(Release(release.present()?)) as _)))
+    fn lock(&self, key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
+        mapped(self.call("lock", key, None), |release| Ok(release?.present().map(|it| Box::new(Release(it)) as _)))
     }
 }

@@ -1,0 +1,33 @@
+//! How a login's work is run: to a deadline, in turns, or apart from its caller.
+
+use super::Login;
+use crate::host::{Gate, Lock, Shared, Signal, Work, mapped};
+use crate::{Code, Error, Json, text};
+
+impl Login {
+    /// Gives `work` a deadline of its own, since the call's stands still meanwhile.
+    pub(super) fn within<'a>(&self, ms: u64, who: &'static str, work: Work<'a>) -> Work<'a> {
+        mapped(self.clock.within(ms, work), move |outcome| {
+            outcome.unwrap_or_else(|| Err(Error::new(Code::Timeout, text!("{} gave no answer in {} ms.", who, ms))))
+        })
+    }
+
+    /// Runs `work` once it is through `gate`. Those who wait there meanwhile share its failure.
+    pub(super) fn in_turn<'a>(&'a self, gate: &'a Gate, lease_ms: u64, work: Work<'a>) -> Work<'a> {
+        Box::pin(async move {
+            let turn = gate.enter(&self.clock, lease_ms).await?;
+            work.await.map_err(|error| turn.fail(error))
+        })
+    }
+
+    /// Runs `job` to its end even if the caller gives up, so that what a single-use token or code buys is saved.
+    pub(super) fn detached(self: &Shared<Self>, job: fn(&Login, Json) -> Work<'_>, input: Json) -> Work<'static> {
+        let (login, ended, outcome) = (self.clone(), Signal::new(), Shared::new(Lock::new(Ok(Json::default()))));
+        let (ending, result) = (ended.fired(), outcome.clone());
+        self.clock.spawn(Box::pin(async move {
+            outcome.set(job(&login, input).await);
+            ended.fire();
+        }));
+        mapped(ending, move |()| result.replace(Ok(Json::default())))
+    }
+}
