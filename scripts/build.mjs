@@ -13,11 +13,6 @@ const RUNTIMES = ['node', 'browser', 'workerd', 'edge-light', 'external'];
 /** Elsewhere the validator is inlined, as service workers and Vite 7's workers can't load a further chunk. */
 const WITH_CHUNKS = ['node', 'workerd'];
 
-/** Engines compile a function whole on its first call, so a large one with a single caller must not be merged into it. */
-const KEEP_RARE_PATHS_APART = ['instr-cost=100', 'call-penalty=500', 'threshold=100'].map(
-  (setting) => `-Cllvm-args=-inline-${setting}`,
-);
-
 /** In wasm a panic only traps, so its text and the code that formats it would never be seen. */
 const WITHOUT_PANIC_TEXT = [
   '-Zunstable-options',
@@ -60,7 +55,7 @@ function buildCrate(features) {
   const env = { ...process.env, RUSTC_BOOTSTRAP: '1', CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') };
   const build = isQuick ? [`--target=${WASM_TARGET}`] : [...STD_FOR_SIZE, `--target=${multivalueTarget(env)}`];
   const selection = ['--lib', '--crate-type=cdylib', '--no-default-features', `--features=${features}`];
-  run('cargo', ['rustc', ...selection, `--profile=${profile}`, ...build, '--', ...KEEP_RARE_PATHS_APART], { env });
+  run('cargo', ['rustc', ...selection, `--profile=${profile}`, ...build], { env });
   return path.join(target, WASM_TARGET, profile, 'mcp_wasm_client.wasm');
 }
 
@@ -86,7 +81,10 @@ function compile(entry, features) {
       '--one-caller-inline-max-function-size=60',
       '--low-memory-unused',
       '--zero-filled-memory',
+      '--generate-global-effects',
       '-Oz',
+      // Rebuilding the control flow removes the moves that multiple return values leave behind.
+      ...['--flatten', '--rereloop', '-Oz', '-Oz', '--reorder-functions'],
       '--strip-debug',
       '--strip-producers',
       '--strip-target-features',

@@ -5,11 +5,16 @@ use super::options::invalid;
 use super::session::Session;
 use super::shutdown::Debt;
 use super::subscriptions::LISTS;
-use crate::host::{Shared, Signal, Url, Work, done, mapped, unless};
+use crate::host::{Shared, Signal, Url, Work, done, either, mapped, unless};
 use crate::limits::MAX_OPEN_QUESTIONS;
 use crate::protocol::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, reserved};
 use crate::transport::Outgoing;
 use crate::{Error, Json, Object, Result, Text, object, text};
+
+pub(super) struct Question {
+    id: Json,
+    withdrawn: Signal,
+}
 
 impl State {
     /// Handles a message that is not the answer to a call, and that came in `session`.
@@ -41,30 +46,22 @@ impl State {
 
     /// Answers a request of the older era in the background, so that its stream is still read meanwhile.
     fn serve(self: &Shared<Self>, session: Shared<Session>, request: &Json) {
-        let (state, request, over) = (self.clone(), request.clone(), Signal::new());
-        let open = self.questions.with(|questions| {
-            questions.push((request.get("id"), over.clone()));
-            questions.len()
-        });
-        if open > MAX_OPEN_QUESTIONS {
-            return self.end_question(&request.get("id"));
+        if self.questions.len() >= MAX_OPEN_QUESTIONS {
+            return;
         }
-        let task = async move {
+        let (state, request, withdrawn) = (self.clone(), request.clone(), Signal::new());
+        // The next session numbers its questions afresh, so there the answer could be taken for another's.
+        let stop = either(either(withdrawn.fired(), session.ended.fired()), self.closing.fired());
+        let key = self.questions.insert(Shared::new(Question { id: request.get("id"), withdrawn }));
+        self.clock.spawn(Box::pin(async move {
             // Which call a question belongs to can't be told, so the clocks of all stand still.
             let _pause = state.clock.pause();
-            let answering = state.answer(&request).unwrap_or_else(|error| done(Err(error)));
-            // The next session numbers its questions afresh, so there the answer could be taken for another's.
-            if let Some(outcome) = unless(session.ended.fired(), answering).await {
+            if let Some(outcome) = unless(stop, state.answer(&request)).await {
                 let body = state.response_to(&request, outcome);
-                Debt::new(&state).pay(session.post(body.map(|body| Outgoing {
-                    body,
-                    id: None,
-                    route: session.route(),
-                })));
+                Debt::new(&state).pay(session.post(body.map(|body| Outgoing { body, id: None, route: session.route() })));
             }
-            state.end_question(&request.get("id"));
-        };
-        self.spawn_until(&over, Box::pin(task));
+            state.questions.remove(key);
+        }));
     }
 
     fn response_to(&self, request: &Json, outcome: Result<Json>) -> Result<Text> {
@@ -88,17 +85,15 @@ impl State {
     }
 
     pub(super) fn end_question(&self, id: &Json) {
-        let question = self.questions.with(|questions| {
-            let position = questions.iter().rposition(|(open, _)| open == id)?;
-            Some(questions.remove(position))
-        });
-        if let Some((_, over)) = question {
-            over.fire();
-        }
+        self.questions.iter().filter(|question| question.id == *id).for_each(|question| question.withdrawn.fire());
     }
 
-    /// Starts on the result for one `{ method, params }`, whether it came as a request or in an input round.
-    pub(super) fn answer(&self, question: &Json) -> Result<Work<'static>> {
+    /// The result for one `{ method, params }`, whether it came as a request or in an input round.
+    pub(super) fn answer(&self, question: &Json) -> Work<'static> {
+        self.ask_handler(question).unwrap_or_else(|error| done(Err(error)))
+    }
+
+    fn ask_handler(&self, question: &Json) -> Result<Work<'static>> {
         let method = question.text_or_empty("method").excerpt(80);
         let params = Json::from(Object::from(&question.get("params").without_nulls()));
         let (options, mode) = (&self.options, params.get("mode"));

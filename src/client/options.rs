@@ -134,46 +134,46 @@ impl Options {
 
     /// Takes the settings that are plain data from an object, under their JavaScript names.
     pub fn apply(mut self, settings: &Json) -> Result<Self> {
-        if let Some(name) = settings.get("transport").present().filter(|name| !name.is("auto")) {
-            let kind = [TransportKind::Http, TransportKind::Sse].into_iter().find(|kind| name.is(kind.as_str()));
-            self.transport = Some(kind.ok_or_else(|| invalid("transport", "auto, http, sse or a transport object"))?);
+        self.read(settings)?;
+        Ok(self)
+    }
+
+    pub(crate) fn read(&mut self, settings: &Json) -> Result<()> {
+        match settings.get("transport") {
+            name if name.is("http") => self.transport = Some(TransportKind::Http),
+            name if name.is("sse") => self.transport = Some(TransportKind::Sse),
+            name if name.is("auto") || name.is_null() => {}
+            _ => return Err(invalid("transport", "auto, http, sse or a transport object")),
         }
         if let Some(name) = settings.get("protocolVersion").present() {
-            let revision =
-                Revision::named(&name).ok_or_else(|| invalid("protocolVersion", "a revision, such as 2026-07-28"))?;
+            let revision = Revision::named(&name).ok_or_else(|| invalid("protocolVersion", "a revision, such as 2026-07-28"))?;
             self.protocol_version = Some(revision);
         }
         if let Some(headers) = setting(settings, "headers", Kind::Object, "an object or a function")? {
             self.headers = self.headers.merged(&headers);
         }
+        let replace = |field: &mut Json, key, kind, expected| {
+            setting(settings, key, kind, expected).map(|value| *field = value.unwrap_or_else(|| field.clone()))
+        };
         match settings.get("auth") {
-            auth if auth.is_null() => {}
-            auth if auth.kind() == Kind::String => self.token = auth,
-            #[cfg(feature = "oauth")]
-            auth if auth.is_object() => self.oauth = Some(self.oauth.unwrap_or_default().apply(&auth)?),
-            _ => return Err(invalid("auth", "a token, a function or, where OAuth is built in, its settings")),
-        }
-        for (key, least, field) in [
-            ("timeoutMs", 1, &mut self.timeout_ms),
-            ("maxTotalMs", 1, &mut self.max_total_ms),
-            ("cacheTtlMs", 0, &mut self.cache_ttl_ms),
-        ] {
-            *field = number_setting(settings, key, least)?.unwrap_or(*field);
-        }
-        if let Some(bytes) = number_setting(settings, "maxMessageBytes", 1)? {
-            self.max_message_bytes = bytes.try_into().unwrap_or(usize::MAX);
-        }
-        for (key, kind, expected, field) in [
-            ("cacheTools", Kind::Array, "an array of names", &mut self.cache_tools),
-            ("resume", Kind::Object, "a snapshot", &mut self.resume),
-            ("clientInfo", Kind::Object, "an object", &mut self.client_info),
-            ("logLevel", Kind::String, "a string", &mut self.log_level),
-        ] {
-            if let Some(value) = setting(settings, key, kind, expected)? {
-                *field = value;
-            }
-        }
-        Ok(self)
+#[cfg(feature = "oauth")]
+auth if auth.is_object() => self.oauth = Some(self.oauth.take().unwrap_or_default().apply(&auth)?),
+_ => replace(&mut self.token, "auth", Kind::String, "a token, a function or, where OAuth is built in, its settings")?,
+}
+        replace(&mut self.cache_tools, "cacheTools", Kind::Array, "an array of names")?;
+        replace(&mut self.resume, "resume", Kind::Object, "a snapshot")?;
+        replace(&mut self.client_info, "clientInfo", Kind::Object, "an object")?;
+        replace(&mut self.log_level, "logLevel", Kind::String, "a string")?;
+        let replace = |field: &mut u64, key, least| {
+            number_setting(settings, key, least).map(|number| *field = number.unwrap_or(*field))
+        };
+        replace(&mut self.timeout_ms, "timeoutMs", 1)?;
+        replace(&mut self.max_total_ms, "maxTotalMs", 1)?;
+        replace(&mut self.cache_ttl_ms, "cacheTtlMs", 0)?;
+        let mut bytes = self.max_message_bytes as u64;
+        replace(&mut bytes, "maxMessageBytes", 1)?;
+        self.max_message_bytes = bytes.try_into().unwrap_or(usize::MAX);
+        Ok(())
     }
 
     /// Uses only [`TransportKind::Http`] or only [`TransportKind::Sse`] for a URL.

@@ -87,7 +87,7 @@ impl Call {
         Box::pin(async move {
             let (pause, mut answers) = (self.clock.pause(), None::<Object>);
             for (key, question) in questions.entries() {
-                let answer = self.state.answer(&question)?.await?;
+                let answer = self.state.answer(&question).await?;
                 answers.get_or_insert_default().set_member(&key, answer);
             }
             if answers.is_none() {
@@ -107,7 +107,7 @@ impl Call {
             }
             let _pause = self.clock.pause();
             for params in visits.items() {
-                let answer = self.state.answer(&object! { "method": "elicitation/create", "params": params })?.await?;
+                let answer = self.state.answer(&object! { "method": "elicitation/create", "params": params }).await?;
                 if !answer.get("action").is("accept") {
                     return Err(refusal);
                 }

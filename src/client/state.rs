@@ -1,13 +1,14 @@
 //! What one client knows and holds. The other files of this module add its behaviour.
 
 use super::cache::Cache;
+use super::inbound::Question;
 use super::options::{Options, Server};
 use super::session::Session;
 use super::stream::Keeper;
 use super::subscriptions::Watchers;
 use super::tools::Catalog;
 use crate::host::{
-    BoxFuture, Clock, Gate, Listener, Lock, Shared, Signal, Url, Work, checked_headers, either, mapped, platform,
+    Clock, Gate, Listener, Lock, Registry, Shared, Signal, Url, Work, checked_headers, mapped, platform,
 };
 use crate::transport::authorizer::{TokenSource, bearer};
 use crate::transport::remote::Remote;
@@ -33,8 +34,8 @@ pub(crate) struct State {
     pub(super) contents: Cache,
     pub(super) watchers: Watchers,
     pub(super) keeper: Keeper,
-    /// The server's requests that are being answered, by id.
-    pub(super) questions: Lock<Vec<(Json, Signal)>>,
+    /// The server's requests that are being answered.
+    pub(super) questions: Registry<Question>,
     /// Requests and notices that still owe the server a word, which `close` waits for.
     pub(super) unfinished: Lock<usize>,
     pub closing: Signal,
@@ -88,7 +89,7 @@ impl State {
             contents: Cache::default(),
             watchers: Watchers::default(),
             keeper: Keeper::default(),
-            questions: Lock::default(),
+            questions: Registry::new(),
             unfinished: Lock::default(),
             closing: Signal::new(),
             closed: Signal::new(),
@@ -143,11 +144,6 @@ impl State {
     /// Warns of `error`, and of what follows from it.
     pub(super) fn warn_of(&self, error: Error, consequence: &str) {
         self.warn(error.and(consequence).message());
-    }
-
-    /// Runs `task` in the background until `stop` fires or the client closes.
-    pub(super) fn spawn_until(&self, stop: &Signal, task: BoxFuture<'static, ()>) {
-        self.clock.spawn(either(task, either(stop.fired(), self.closing.fired())));
     }
 }
 

@@ -73,7 +73,8 @@ impl State {
     pub(super) fn start_keeper(self: &Shared<Self>, stream: Option<Stream>) -> BoxFuture<'static, ()> {
         let (stop, opened) = (Signal::new(), Signal::new());
         self.keeper.hand_over(Some(stop.clone()));
-        self.spawn_until(&stop, self.clone().keep_stream(stream, opened.clone()));
+        let keeping = self.clone().keep_stream(stream, opened.clone());
+self.clock.spawn(either(keeping, either(stop.fired(), self.closing.fired())));
         either(opened.fired(), self.clock.sleep(OPENING_GRACE_MS))
     }
 

@@ -1,11 +1,9 @@
 //! Who listens for which changes, in both eras. `stream` keeps the stream open that carries them.
 
-use slab::Slab;
-
 use super::exchange::Request;
 use super::shutdown::Debt;
 use super::{Client, State, setting};
-use crate::host::{Listener, Lock, Work};
+use crate::host::{Listener, Registry, Shared, Work};
 use crate::{Json, Kind, Object, Result, Text, object, text};
 
 /// The changes to hear about.
@@ -52,40 +50,31 @@ impl From<Json> for Change {
 
 pub(super) const LISTS: [&str; 3] = ["tools", "prompts", "resources"];
 
-#[derive(Clone)]
 struct Watcher {
     watch: Json,
     listener: Listener,
 }
 
 #[derive(Default)]
-pub(super) struct Watchers(Lock<Slab<Watcher>>);
+pub(super) struct Watchers(Registry<Watcher>);
 
 impl Watchers {
-    /// One at a time, so that a listener may add or remove others.
-    fn each(&self, visit: &mut dyn FnMut(Watcher)) {
-        for key in 0..self.0.with(|watchers| watchers.capacity()) {
-            if let Some(watcher) = self.0.with(|watchers| watchers.get(key).cloned()) {
-                visit(watcher);
-            }
-        }
-    }
-
     pub fn is_empty(&self) -> bool {
-        self.0.with(|watchers| watchers.is_empty())
+        self.0.len() == 0
     }
 
     /// What they want together, as the filter of `subscriptions/listen`.
     pub fn filter(&self) -> Json {
         let (mut filter, mut uris) = (Object::new(), Object::new());
-        self.each(&mut |Watcher { watch, .. }| {
+        for watcher in self.0.iter() {
+let watch = &watcher.watch;
             for list in LISTS.iter().filter(|list| watch.flag(list)) {
                 filter.set_member(&text!("{}ListChanged", *list), true.into());
             }
             for uri in watch.get("uris").items() {
                 uris.set_member(&uri.to_text(), true.into());
             }
-        });
+        }
         filter.with("resourceSubscriptions", Some(Json::from(uris).keys()).filter(|uris| !uris.is_empty())).into()
     }
 
@@ -106,7 +95,7 @@ pub struct Subscription {
 impl Subscription {
     pub(crate) fn new(client: &Client, watch: Json, listener: Listener) -> Result<Subscription> {
         let uris = setting(&watch, "uris", Kind::Array, "an array of URIs")?.into();
-        let key = client.state().watchers.0.with(|watchers| watchers.insert(Watcher { watch, listener }));
+        let key = client.state().watchers.0.insert(Shared::new(Watcher { watch, listener }));
         Ok(Subscription { client: client.clone(), key, uris })
     }
 
@@ -120,7 +109,7 @@ impl Subscription {
 impl Drop for Subscription {
     fn drop(&mut self) {
         let state = self.client.state();
-        state.watchers.0.with(|watchers| watchers.try_remove(self.key));
+        state.watchers.0.remove(self.key);
         state.narrow_stream();
         let (session, wanted) = (state.session(), state.watchers.uris());
         for uri in self.uris.items().filter(|uri| !session.is_modern && !wanted.includes(uri.to_text())) {
@@ -143,12 +132,13 @@ impl State {
             self.contents.clear();
             self.catalog.outdate();
         }
-        self.watchers.each(&mut |Watcher { watch, listener }| {
+        for watcher in self.watchers.0.iter() {
+let Watcher { watch, listener } = &*watcher;
             let is_followed = || watch.get("uris").items().any(|watched| covers(&watched.to_text(), &uri.to_text()));
             if watch.flag(kind) || (is_resource && is_followed()) {
                 listener.tell(object! { "type": kind, "uri": &uri });
             }
-        });
+        }
     }
 }
 

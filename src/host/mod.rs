@@ -4,6 +4,7 @@ mod callback;
 mod clock;
 mod gate;
 mod http;
+mod registry;
 mod sync;
 mod url;
 
@@ -13,8 +14,9 @@ pub(crate) use clock::{Clock, backoff};
 pub(crate) use gate::Gate;
 pub use http::{Body, Chunk, Http, HttpRequest, Lifetime, Response};
 pub(crate) use http::{checked_headers, is_token};
+pub(crate) use registry::Registry;
 pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal};
-pub(crate) use sync::{Lock, either, mapped, unless};
+pub(crate) use sync::{Bell, Lock, either, mapped, unless};
 pub use url::Url;
 
 #[cfg(not(target_arch = "wasm32"))]

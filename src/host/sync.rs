@@ -2,10 +2,11 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Waker};
 
 pub use flavor::{BoxFuture, Sendable, Shareable, Shared};
-use slab::Slab;
+
+use super::Registry;
 
 #[cfg(not(target_arch = "wasm32"))]
 mod flavor {
@@ -54,7 +55,7 @@ mod flavor {
 pub(crate) struct Lock<T>(flavor::Cell<T>);
 
 impl<T> Lock<T> {
-    pub fn new(value: T) -> Self {
+    pub const fn new(value: T) -> Self {
         Lock(flavor::Cell::new(value))
     }
 
@@ -79,18 +80,39 @@ impl<T> Lock<T> {
     }
 }
 
+/// Wakes the one task that waits for something.
+#[derive(Default)]
+pub(crate) struct Bell(Lock<Option<Waker>>);
+
+impl Bell {
+    /// To be called before looking for that something, so that no ring is missed.
+    pub fn listen(&self, context: &Context<'_>) {
+        self.0.set(Some(context.waker().clone()));
+    }
+
+    pub fn ring(&self) {
+        if let Some(waker) = self.0.replace(None) {
+            waker.wake();
+        }
+    }
+}
+
 /// An event that happens once, and that any number of tasks can wait for.
 #[derive(Clone, Default)]
-pub struct Signal(Shared<Lock<SignalState>>);
+pub struct Signal(Shared<SignalState>);
 
 #[derive(Default)]
 struct SignalState {
-    fired: bool,
-    waiting: Slab<Waker>,
+    fired: Lock<bool>,
+    waiting: Registry<Bell>,
 }
 
 /// A place among a signal's waiters, given up on drop.
-struct Waiter(Signal, Option<usize>);
+struct Waiter {
+    signal: Signal,
+    bell: Shared<Bell>,
+    key: usize,
+}
 
 impl Signal {
     /// A signal that has not fired.
@@ -100,40 +122,34 @@ impl Signal {
 
     /// Fires the signal, now and for good.
     pub fn fire(&self) {
-        let before = self.0.replace(SignalState { fired: true, waiting: Slab::new() });
-        before.waiting.iter().for_each(|(_, waker)| waker.wake_by_ref());
+        self.0.fired.set(true);
+        self.0.waiting.iter().for_each(|bell| bell.ring());
     }
 
     /// Whether it has fired.
     pub fn has_fired(&self) -> bool {
-        self.0.with(|state| state.fired)
+        self.0.fired.get()
     }
 
     /// Completes once it has fired.
     pub fn fired(&self) -> BoxFuture<'static, ()> {
-        let mut waiter = Waiter(self.clone(), None);
-        Box::pin(poll_fn(move |context| waiter.poll(context.waker())))
+        let bell = Shared::<Bell>::default();
+        Box::pin(Waiter { signal: self.clone(), key: self.0.waiting.insert(bell.clone()), bell })
     }
 }
 
-impl Waiter {
-    fn poll(&mut self, waker: &Waker) -> Poll<()> {
-        self.0.0.with(|state| {
-            if state.fired {
-                return Poll::Ready(());
-            }
-            match self.1.and_then(|key| state.waiting.get_mut(key)) {
-                Some(known) => known.clone_from(waker),
-                None => self.1 = Some(state.waiting.insert(waker.clone())),
-            }
-            Poll::Pending
-        })
+impl Future for Waiter {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        self.bell.listen(context);
+        if self.signal.has_fired() { Poll::Ready(()) } else { Poll::Pending }
     }
 }
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        self.0.0.with(|state| self.1.and_then(|key| state.waiting.try_remove(key)));
+        self.signal.0.waiting.remove(self.key);
     }
 }
 

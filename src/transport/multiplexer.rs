@@ -2,16 +2,15 @@
 //!
 //! Each connection counts as a session, so the client recovers from a lost one as it does from an expired one.
 
-use std::collections::VecDeque;
 use std::future::poll_fn;
-use std::task::{Poll, Waker};
+use std::task::Poll;
 
 use super::{Channel, Connection, Exchange, Incoming, Outgoing, Route, Sink, Transport, TransportKind};
 use crate::error::Origin;
-use crate::host::{BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, either, mapped};
+use crate::host::{Bell, BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, either, mapped};
 use crate::limits::TIMEOUT_MS;
 use crate::protocol::rpc::{self, reserved};
-use crate::{Error, Fate, Json, Result, Text};
+use crate::{Array, Error, Fate, Json, Result, Text};
 
 pub struct Multiplexer {
     channel: Box<dyn Channel>,
@@ -27,30 +26,31 @@ struct Link {
     number: u32,
     sink: Shared<dyn Sink>,
     ended: Signal,
-    state: Lock<LinkState>,
+    /// In order of id.
+    mailboxes: Lock<Vec<Shared<Mailbox>>>,
+    failure: Lock<Option<Error>>,
+    has_answered: Lock<bool>,
+    /// Whether the last request was of the modern era, where a server can cancel only our requests, having none of its own.
+    is_modern: Lock<bool>,
 }
 
 #[derive(Default)]
-struct LinkState {
-    /// In order of id.
-    mailboxes: Vec<Mailbox>,
-    failure: Option<Error>,
-    has_answered: bool,
-    /// Whether the last request was of the modern era, where a server can cancel only our requests, having none of its own.
-    is_modern: bool,
-}
-
 struct Mailbox {
     id: u32,
-    messages: VecDeque<Result<Json>>,
-    waker: Option<Waker>,
+    messages: Lock<Option<Array>>,
+    /// Why this request alone has failed.
+    failure: Lock<Option<Error>>,
+    bell: Bell,
 }
 
-/// A request's hold on its mailbox. With no id, it only waits for the connection to end.
+/// A request's hold on its mailbox.
 struct Receiver {
     link: Shared<Link>,
-    id: Option<u32>,
+    mailbox: Shared<Mailbox>,
 }
+
+/// A stream with no message, which ends with the connection. Messages that nobody asked for go to the inbox instead.
+struct Silence(Signal);
 
 impl Multiplexer {
     pub fn new(channel: Box<dyn Channel>, clock: Clock) -> Self {
@@ -92,7 +92,8 @@ impl Multiplexer {
 
     fn adopt(&self, (sink, incoming): Connection) -> Result<Shared<Link>> {
         let number = self.link.get().map_or(0, |link| link.number + 1);
-        let link = Shared::new(Link { number, sink, ended: Signal::new(), state: Lock::default() });
+        let (ended, mailboxes, failure, has_answered, is_modern) = Default::default();
+let link = Shared::new(Link { number, sink, ended, mailboxes, failure, has_answered, is_modern });
         self.link.set(Some(link.clone()));
         // It may have opened just as the transport closed.
         if self.closed.has_fired() {
@@ -113,19 +114,20 @@ impl Transport for Multiplexer {
         Box::pin(async move {
             let link = self.link_for(&message.route).await?;
             let messages = message.id.map(|id| link.receiver(id));
-            link.state.with(|state| state.is_modern = message.route.revision.is_modern());
+            let is_modern = message.route.revision.is_modern();
+link.is_modern.set(is_modern);
             let credentials = link.sink.send(message).await.inspect_err(|error| {
                 if error.fate() == Fate::SessionGone {
                     link.end(error.clone());
                 }
             })?;
-            let session = (!message.route.revision.is_modern()).then(|| link.session());
+            let session = (!is_modern).then(|| link.session());
             Ok(Exchange { session, credentials, messages })
         })
     }
 
     fn listen<'a>(&'a self, route: &'a Route, _: Lifetime) -> BoxFuture<'a, Result<Option<Box<dyn Incoming>>>> {
-        mapped(self.link_for(route), |link| Ok(Some(Box::new(Receiver { link: link?, id: None }) as _)))
+        mapped(self.link_for(route), |link| Ok(Some(Box::new(Silence(link?.ended.clone())) as _)))
     }
 
     fn close<'a>(&'a self, _: &'a Route) -> BoxFuture<'a, ()> {
@@ -161,11 +163,18 @@ impl Link {
     }
 
     fn receiver(self: &Shared<Self>, id: u32) -> Box<dyn Incoming> {
-        self.state.with(|state| {
-            let position = state.mailboxes.partition_point(|mailbox| mailbox.id < id);
-            state.mailboxes.insert(position, Mailbox { id, messages: VecDeque::new(), waker: None });
-        });
-        Box::new(Receiver { link: self.clone(), id: Some(id) })
+        let mailbox = Shared::new(Mailbox { id, ..Mailbox::default() });
+        self.mailboxes.with(|mailboxes| mailboxes.insert(position(mailboxes, id), mailbox.clone()));
+        Box::new(Receiver { link: self.clone(), mailbox })
+    }
+
+    /// The mailbox with the least id from `id` up.
+    fn mailbox_from(&self, id: u32) -> Option<Shared<Mailbox>> {
+        self.mailboxes.with(|mailboxes| mailboxes.get(position(mailboxes, id)).cloned())
+    }
+
+    fn mailbox(&self, id: u32) -> Option<Shared<Mailbox>> {
+        self.mailbox_from(id).filter(|mailbox| mailbox.id == id)
     }
 
     fn read(self: Shared<Self>, mut incoming: Box<dyn Incoming>, inbox: Option<Listener>) -> BoxFuture<'static, ()> {
@@ -174,14 +183,15 @@ impl Link {
                 match incoming.next().await {
                     Ok(Some(batch)) => {
                         for message in batch.listed().items() {
-                            if let (Some(stray), Some(inbox)) = (self.route(message), &inbox) {
-                                inbox.tell(stray);
-                            }
+                            if let Some(mailbox) = self.mailbox_for(&message) {
+mailbox.messages.with(|messages| messages.get_or_insert_default().push(message));
+mailbox.bell.ring();
+} else if let Some(inbox) = &inbox { inbox.tell(message); }
                         }
                     }
                     Ok(None) => break Error::connection("The server closed the connection."),
                     Err(error) => match error.origin() {
-                        Origin::Answer(id) => drop(self.deliver(id, Err(error))),
+                        Origin::Answer(id) => self.mailbox(id).into_iter().for_each(|mailbox| mailbox.fail(&error)),
                         _ => break error,
                     },
                 }
@@ -190,83 +200,66 @@ impl Link {
         })
     }
 
-    /// Puts `message` in the mailbox of its request, or gives it back if it has none.
-    fn route(&self, message: Json) -> Option<Json> {
-        let is_response = rpc::is_response(&message);
-        let id = if is_response {
-            rpc::id_in(&message, "id")
-        } else {
-            let params = message.get("params");
-            rpc::id_in(&params, "progressToken")
-                .or_else(|| rpc::id_in(&params.get("_meta"), reserved!("subscriptionId")))
-                .or_else(|| rpc::id_in(&params, "requestId").filter(|_| self.state.with(|state| state.is_modern)))
-        };
-        let id = self.state.with(|state| {
-            // An error with no id can be pinned on a request only while nothing else has been said.
-            let is_first_answer = is_response && !std::mem::replace(&mut state.has_answered, true);
-            id.or(state.mailboxes.first().filter(|_| is_first_answer).map(|mailbox| mailbox.id))
-        });
-        match id {
-            Some(id) => self.deliver(id, Ok(message))?.ok(),
-            None => Some(message),
+    fn mailbox_for(&self, message: &Json) -> Option<Shared<Mailbox>> {
+        if rpc::is_response(message) {
+            let is_first_answer = !self.has_answered.replace(true);
+            return match rpc::id_in(message, "id") {
+                Some(id) => self.mailbox(id),
+                // An error with no id can be pinned on a request only while nothing else has been said.
+                None => self.mailbox_from(0).filter(|_| is_first_answer),
+            };
         }
-    }
-
-    /// Gives `item` back if nobody waits for request `id`.
-    fn deliver(&self, id: u32, item: Result<Json>) -> Option<Result<Json>> {
-        let mut item = Some(item);
-        let waker = self.state.with(|state| {
-            let mailbox = state.mailbox(id)?;
-            mailbox.messages.push_back(item.take()?);
-            mailbox.waker.take()
-        });
-        waker.into_iter().for_each(Waker::wake);
-        item
+        let params = message.get("params");
+        let id = rpc::id_in(&params, "progressToken")
+            .or_else(|| rpc::id_in(&params.get("_meta"), reserved!("subscriptionId")))
+            .or_else(|| rpc::id_in(&params, "requestId").filter(|_| self.is_modern.get()));
+        self.mailbox(id?)
     }
 
     fn end(&self, failure: Error) {
         // First, or a request that hears of the failure on another thread could choose this connection again.
         self.ended.fire();
         // Whatever ended the connection, requests that were already on it may have run.
-        self.state.with(|state| {
-            state.failure.get_or_insert(failure.with_fate(Fate::Unknown).with("status", Json::default()));
-            state.mailboxes.iter_mut().filter_map(|mailbox| mailbox.waker.take()).for_each(Waker::wake);
-        });
+        let failure = failure.with_fate(Fate::Unknown).with("status", Json::default());
+        self.failure.with(|first| _ = first.get_or_insert(failure));
+        self.mailboxes.with(|mailboxes| mailboxes.iter().for_each(|mailbox| mailbox.bell.ring()));
     }
 }
 
-impl LinkState {
-    fn position(&self, id: u32) -> Option<usize> {
-        self.mailboxes.binary_search_by_key(&id, |mailbox| mailbox.id).ok()
-    }
+fn position(mailboxes: &[Shared<Mailbox>], id: u32) -> usize {
+    mailboxes.partition_point(|mailbox| mailbox.id < id)
+}
 
-    fn mailbox(&mut self, id: u32) -> Option<&mut Mailbox> {
-        let position = self.position(id)?;
-        self.mailboxes.get_mut(position)
+impl Mailbox {
+    fn fail(&self, error: &Error) {
+        self.failure.set(Some(error.clone()));
+        self.bell.ring();
     }
 }
 
 impl Incoming for Receiver {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        let Some(id) = self.id else {
-            return mapped(self.link.ended.fired(), |()| Ok(None));
-        };
+        let Receiver { link, mailbox } = self;
         Box::pin(poll_fn(move |context| {
-            self.link.state.with(|state| {
-                if let Some(mailbox) = state.mailbox(id) {
-                    if let Some(message) = mailbox.messages.pop_front() {
-                        return Poll::Ready(message.map(Some));
-                    }
-                    mailbox.waker = Some(context.waker().clone());
-                }
-                state.failure.clone().map_or(Poll::Pending, |failure| Poll::Ready(Err(failure)))
-            })
+            mailbox.bell.listen(context);
+            // Read first, since on another thread the answer and then the failure could come in between.
+            let failure = mailbox.failure.get().or_else(|| link.failure.get());
+            match mailbox.messages.replace(None) {
+                Some(batch) => Poll::Ready(Ok(Some(batch.into()))),
+                None => failure.map_or(Poll::Pending, |failure| Poll::Ready(Err(failure))),
+            }
         }))
     }
 }
 
 impl Drop for Receiver {
     fn drop(&mut self) {
-        self.link.state.with(|state| Some(state.mailboxes.remove(state.position(self.id?)?)));
+        self.link.mailboxes.with(|mailboxes| mailboxes.remove(position(mailboxes, self.mailbox.id)));
+    }
+}
+
+impl Incoming for Silence {
+    fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
+        mapped(self.0.fired(), |()| Ok(None))
     }
 }

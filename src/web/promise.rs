@@ -2,14 +2,14 @@
 //!
 //! `JsFuture` would do, but it makes two closures for each promise and can't cancel it.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 
-use slab::Slab;
 use wasm_bindgen::prelude::*;
 
 use crate::Json;
+use crate::host::{Bell, Registry, Shared};
 
 #[wasm_bindgen(module = "/src/web/host.js")]
 extern "C" {
@@ -21,12 +21,12 @@ extern "C" {
 
 #[derive(Default)]
 struct Slot {
-    waker: Option<Waker>,
-    outcome: Option<Result<Json, Json>>,
+    bell: Bell,
+    outcome: Cell<Option<Result<Json, Json>>>,
 }
 
 thread_local! {
-    static SLOTS: RefCell<Slab<Slot>> = const { RefCell::new(Slab::new()) };
+    static SLOTS: Registry<Slot> = const { Registry::new() };
 
     /// The npm package's facade passes an export instead.
     #[cfg(not(feature = "js"))]
@@ -40,14 +40,15 @@ thread_local! {
 /// Takes the outcome of the work in `slot`, as [`Json::attempted`] reads it.
 #[cfg_attr(feature = "js", wasm_bindgen)]
 pub fn settle(slot: usize, outcome: i32) {
-    let settled = Slot { waker: None, outcome: Some(Json::attempted(outcome)) };
-    if let Some(waker) = SLOTS.with_borrow_mut(|slots| std::mem::replace(slots.get_mut(slot)?, settled).waker) {
-        waker.wake();
+    let outcome = Json::attempted(outcome);
+    if let Some(slot) = SLOTS.with(|slots| slots.get(slot)) {
+        slot.outcome.set(Some(outcome));
+        slot.bell.ring();
     }
 }
 
 /// The value of some work of the host's, or what it threw. Dropping it cancels the work.
-pub(crate) struct Settled(usize);
+pub(crate) struct Settled(usize, Shared<Slot>);
 
 impl Settled {
     /// `start` gets the slot to hand to `host.js`.
@@ -60,7 +61,8 @@ impl Settled {
     fn reserve() -> Self {
         #[cfg(not(feature = "js"))]
         ON_SETTLED.with(|_| {});
-        Settled(SLOTS.with_borrow_mut(|slots| slots.insert(Slot::default())))
+        let slot = Shared::<Slot>::default();
+        Settled(SLOTS.with(|slots| slots.insert(slot.clone())), slot)
     }
 }
 
@@ -68,11 +70,8 @@ impl Future for Settled {
     type Output = Result<Json, Json>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        SLOTS.with_borrow_mut(|slots| {
-            let Some(slot) = slots.get_mut(self.0) else { return Poll::Pending };
-            slot.waker = Some(context.waker().clone());
-            slot.outcome.take().map_or(Poll::Pending, Poll::Ready)
-        })
+        self.1.bell.listen(context);
+        self.1.outcome.take().map_or(Poll::Pending, Poll::Ready)
     }
 }
 
@@ -80,6 +79,6 @@ impl Drop for Settled {
     fn drop(&mut self) {
         // Before the slot is free, since cancelling runs the caller's listeners, which may start other work.
         cancel(self.0 as i32);
-        SLOTS.with_borrow_mut(|slots| slots.try_remove(self.0));
+        SLOTS.with(|slots| slots.remove(self.0));
     }
 }

@@ -8,7 +8,8 @@ use crate::{Code, Error, Json, Options, Result, Server, object};
 
 /// `settings` is plain data; `callbacks` has the functions.
 pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
-    let mut options = Options::new().apply(settings)?;
+    let mut options = Options::new();
+    options.read(settings)?;
     options.http = Some(Shared::new(Fetch::new(callbacks.get("fetch"))));
     options.header_source = handler(callbacks, "headers");
     options.token_source = handler(callbacks, "auth");

@@ -7,10 +7,9 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
-use slab::Slab;
 use wasm_bindgen::prelude::*;
 
-use crate::host::{BoxFuture, Work, mapped};
+use crate::host::{BoxFuture, Registry, Shared, Work, mapped};
 use crate::{Json, object};
 
 #[wasm_bindgen(module = "/src/web/exports/driver.js")]
@@ -25,13 +24,12 @@ extern "C" {
 pub(super) type TaskId = usize;
 
 struct Task {
-    future: Work<'static>,
+    work: RefCell<Work<'static>>,
     waker: Waker,
 }
 
 thread_local! {
-    /// A task is taken out while it is polled, since it may start others.
-    static TASKS: RefCell<Slab<Option<Task>>> = const { RefCell::new(Slab::new()) };
+    static TASKS: Registry<Task> = const { Registry::new() };
 }
 
 struct WakeById(TaskId);
@@ -43,9 +41,10 @@ impl Wake for WakeById {
 }
 
 /// Registers a future for the facade to poll.
-pub(super) fn start(future: Work<'static>) -> TaskId {
-    TASKS.with_borrow_mut(|tasks| {
-        tasks.insert(Some(Task { future, waker: Arc::new(WakeById(tasks.vacant_key())).into() }))
+pub(super) fn start(work: Work<'static>) -> TaskId {
+    TASKS.with(|tasks| {
+        let waker = Arc::new(WakeById(tasks.next_key())).into();
+        tasks.insert(Shared::new(Task { work: work.into(), waker }))
     })
 }
 
@@ -62,12 +61,9 @@ pub fn attach(driver: JsValue) -> JsValue {
 /// `{ value }` or `{ error }` once the task is over; until then, nothing.
 #[wasm_bindgen]
 pub fn poll(id: TaskId) -> JsValue {
-    let Some(mut task) = TASKS.with_borrow_mut(|tasks| tasks.get_mut(id)?.take()) else { return JsValue::UNDEFINED };
-    let Poll::Ready(outcome) = task.future.as_mut().poll(&mut Context::from_waker(&task.waker)) else {
-        TASKS.with_borrow_mut(|tasks| tasks.get_mut(id).map(|place| *place = Some(task)));
-        return JsValue::UNDEFINED;
-    };
-    drop(task);
+    let Some(task) = TASKS.with(|tasks| tasks.get(id)) else { return JsValue::UNDEFINED };
+    let polled = task.work.borrow_mut().as_mut().poll(&mut Context::from_waker(&task.waker));
+    let Poll::Ready(outcome) = polled else { return JsValue::UNDEFINED };
     cancel(id);
     match outcome {
         Ok(value) => object! { "value": value },
@@ -79,5 +75,5 @@ pub fn poll(id: TaskId) -> JsValue {
 /// Drops the task, which cancels what it was doing.
 #[wasm_bindgen]
 pub fn cancel(id: TaskId) {
-    drop(TASKS.with_borrow_mut(|tasks| tasks.try_remove(id)));
+    TASKS.with(|tasks| tasks.remove(id));
 }
