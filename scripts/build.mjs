@@ -21,6 +21,8 @@ const WITHOUT_PANIC_TEXT = [
   '-Zlocation-detail=none',
 ];
 const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size', '-Zjson-target-spec'];
+/** In wasm, carrying a value from one branch to another costs more code than loading it again. */
+const WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION = '-Cllvm-args=-enable-pre=false';
 
 ensureRust();
 ensurePackages();
@@ -55,7 +57,11 @@ function buildCrate(features) {
   const env = { ...process.env, RUSTC_BOOTSTRAP: '1', CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') };
   const build = isQuick ? [`--target=${WASM_TARGET}`] : [...STD_FOR_SIZE, `--target=${multivalueTarget(env)}`];
   const selection = ['--lib', '--crate-type=cdylib', '--no-default-features', `--features=${features}`];
-  run('cargo', ['rustc', ...selection, `--profile=${profile}`, ...build], { env });
+  run(
+    'cargo',
+    ['rustc', ...selection, `--profile=${profile}`, ...build, '--', WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION],
+    { env },
+  );
   return path.join(target, WASM_TARGET, profile, 'mcp_wasm_client.wasm');
 }
 

@@ -58,7 +58,11 @@ impl State {
             let _pause = state.clock.pause();
             if let Some(outcome) = unless(stop, state.answer(&request)).await {
                 let body = state.response_to(&request, outcome);
-                Debt::new(&state).pay(session.post(body.map(|body| Outgoing { body, id: None, route: session.route() })));
+                Debt::new(&state).pay(session.post(body.map(|body| Outgoing {
+                    body,
+                    id: None,
+                    route: session.route(),
+                })));
             }
             state.questions.remove(key);
         }));

@@ -146,7 +146,8 @@ impl Options {
             _ => return Err(invalid("transport", "auto, http, sse or a transport object")),
         }
         if let Some(name) = settings.get("protocolVersion").present() {
-            let revision = Revision::named(&name).ok_or_else(|| invalid("protocolVersion", "a revision, such as 2026-07-28"))?;
+            let revision =
+                Revision::named(&name).ok_or_else(|| invalid("protocolVersion", "a revision, such as 2026-07-28"))?;
             self.protocol_version = Some(revision);
         }
         if let Some(headers) = setting(settings, "headers", Kind::Object, "an object or a function")? {
@@ -156,10 +157,15 @@ impl Options {
             setting(settings, key, kind, expected).map(|value| *field = value.unwrap_or_else(|| field.clone()))
         };
         match settings.get("auth") {
-#[cfg(feature = "oauth")]
-auth if auth.is_object() => self.oauth = Some(self.oauth.take().unwrap_or_default().apply(&auth)?),
-_ => replace(&mut self.token, "auth", Kind::String, "a token, a function or, where OAuth is built in, its settings")?,
-}
+            #[cfg(feature = "oauth")]
+            auth if auth.is_object() => self.oauth = Some(self.oauth.take().unwrap_or_default().apply(&auth)?),
+            _ => replace(
+                &mut self.token,
+                "auth",
+                Kind::String,
+                "a token, a function or, where OAuth is built in, its settings",
+            )?,
+        }
         replace(&mut self.cache_tools, "cacheTools", Kind::Array, "an array of names")?;
         replace(&mut self.resume, "resume", Kind::Object, "a snapshot")?;
         replace(&mut self.client_info, "clientInfo", Kind::Object, "an object")?;

@@ -74,7 +74,7 @@ impl State {
         let (stop, opened) = (Signal::new(), Signal::new());
         self.keeper.hand_over(Some(stop.clone()));
         let keeping = self.clone().keep_stream(stream, opened.clone());
-self.clock.spawn(either(keeping, either(stop.fired(), self.closing.fired())));
+        self.clock.spawn(either(keeping, either(stop.fired(), self.closing.fired())));
         either(opened.fired(), self.clock.sleep(OPENING_GRACE_MS))
     }
 

@@ -67,7 +67,7 @@ impl Watchers {
     pub fn filter(&self) -> Json {
         let (mut filter, mut uris) = (Object::new(), Object::new());
         for watcher in self.0.iter() {
-let watch = &watcher.watch;
+            let watch = &watcher.watch;
             for list in LISTS.iter().filter(|list| watch.flag(list)) {
                 filter.set_member(&text!("{}ListChanged", *list), true.into());
             }
@@ -133,7 +133,7 @@ impl State {
             self.catalog.outdate();
         }
         for watcher in self.watchers.0.iter() {
-let Watcher { watch, listener } = &*watcher;
+            let Watcher { watch, listener } = &*watcher;
             let is_followed = || watch.get("uris").items().any(|watched| covers(&watched.to_text(), &uri.to_text()));
             if watch.flag(kind) || (is_resource && is_followed()) {
                 listener.tell(object! { "type": kind, "uri": &uri });

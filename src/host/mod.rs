@@ -15,8 +15,8 @@ pub(crate) use gate::Gate;
 pub use http::{Body, Chunk, Http, HttpRequest, Lifetime, Response};
 pub(crate) use http::{checked_headers, is_token};
 pub(crate) use registry::Registry;
-pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal};
 pub(crate) use sync::{Bell, Lock, either, mapped, unless};
+pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal};
 pub use url::Url;
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -93,7 +93,7 @@ impl Multiplexer {
     fn adopt(&self, (sink, incoming): Connection) -> Result<Shared<Link>> {
         let number = self.link.get().map_or(0, |link| link.number + 1);
         let (ended, mailboxes, failure, has_answered, is_modern) = Default::default();
-let link = Shared::new(Link { number, sink, ended, mailboxes, failure, has_answered, is_modern });
+        let link = Shared::new(Link { number, sink, ended, mailboxes, failure, has_answered, is_modern });
         self.link.set(Some(link.clone()));
         // It may have opened just as the transport closed.
         if self.closed.has_fired() {
@@ -115,7 +115,7 @@ impl Transport for Multiplexer {
             let link = self.link_for(&message.route).await?;
             let messages = message.id.map(|id| link.receiver(id));
             let is_modern = message.route.revision.is_modern();
-link.is_modern.set(is_modern);
+            link.is_modern.set(is_modern);
             let credentials = link.sink.send(message).await.inspect_err(|error| {
                 if error.fate() == Fate::SessionGone {
                     link.end(error.clone());
@@ -184,9 +184,11 @@ impl Link {
                     Ok(Some(batch)) => {
                         for message in batch.listed().items() {
                             if let Some(mailbox) = self.mailbox_for(&message) {
-mailbox.messages.with(|messages| messages.get_or_insert_default().push(message));
-mailbox.bell.ring();
-} else if let Some(inbox) = &inbox { inbox.tell(message); }
+                                mailbox.messages.with(|messages| messages.get_or_insert_default().push(message));
+                                mailbox.bell.ring();
+                            } else if let Some(inbox) = &inbox {
+                                inbox.tell(message);
+                            }
                         }
                     }
                     Ok(None) => break Error::connection("The server closed the connection."),
