@@ -20,7 +20,7 @@ const WITHOUT_PANIC_TEXT = [
   '-Zfmt-debug=none',
   '-Zlocation-detail=none',
 ];
-const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size', '-Zjson-target-spec'];
+const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
 /** In wasm, carrying a value from one branch to another costs more code than loading it again. */
 const WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION = '-Cllvm-args=-enable-pre=false';
 
@@ -39,27 +39,24 @@ const markOf = (folder) =>
     .digest('hex')
     .slice(0, 8);
 
-/** The usual target, but that a function returns a pair in two values rather than through memory. */
-function multivalueTarget(/** @type {NodeJS.ProcessEnv} */ env) {
-  const print = ['-Zunstable-options', '--print=target-spec-json', `--target=${WASM_TARGET}`];
-  const usual = JSON.parse(String(run('rustc', print, { env, stdio: ['ignore', 'pipe', 'inherit'] })));
-  const file = path.join(target, 'multivalue', `${WASM_TARGET}.json`);
-  mkdirSync(path.dirname(file), { recursive: true });
-  writeFileSync(file, JSON.stringify({ ...usual, 'llvm-abiname': 'experimental-mv' }));
-  return file;
-}
-
 /** Runs Cargo, and gives the module. @param {string} features */
 function buildCrate(features) {
   const profile = isQuick ? 'wasm-quick' : 'wasm';
   const flags = ['-Clink-arg=-zstack-size=262144', ...(isQuick ? [] : WITHOUT_PANIC_TEXT)];
   // The flags for size are unstable, which is why the version of Rust is pinned.
   const env = { ...process.env, RUSTC_BOOTSTRAP: '1', CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') };
-  const build = isQuick ? [`--target=${WASM_TARGET}`] : [...STD_FOR_SIZE, `--target=${multivalueTarget(env)}`];
   const selection = ['--lib', '--crate-type=cdylib', '--no-default-features', `--features=${features}`];
   run(
     'cargo',
-    ['rustc', ...selection, `--profile=${profile}`, ...build, '--', WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION],
+    [
+      'rustc',
+      ...selection,
+      `--profile=${profile}`,
+      `--target=${WASM_TARGET}`,
+      ...(isQuick ? [] : STD_FOR_SIZE),
+      '--',
+      WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION,
+    ],
     { env },
   );
   return path.join(target, WASM_TARGET, profile, 'mcp_wasm_client.wasm');
@@ -89,7 +86,6 @@ function compile(entry, features) {
       '--zero-filled-memory',
       '--generate-global-effects',
       '-Oz',
-      // Rebuilding the control flow removes the moves that multiple return values leave behind.
       ...['--flatten', '--rereloop', '-Oz', '-Oz', '--reorder-functions'],
       '--strip-debug',
       '--strip-producers',

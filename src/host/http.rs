@@ -129,7 +129,10 @@ impl Response {
 /// Whether `name` may be the name of a header.
 pub(crate) fn is_token(name: &Text) -> bool {
     !name.is_empty()
-        && name.is_all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".iter().any(|it| *it == byte))
+        && name.is_all(|byte| {
+            byte.is_ascii_alphanumeric()
+                || matches!(byte, b'!' | b'#'..=b'\'' | b'*' | b'+' | b'-' | b'.' | b'^'..=b'`' | b'|' | b'~')
+        })
 }
 
 /// The caller's headers with lower-case names, or an error that names one that can't be sent (never its value).

@@ -57,6 +57,12 @@ pub fn base64(text: &Text) -> Text {
     base64::Engine::encode(&base64::engine::general_purpose::STANDARD, &**text).into()
 }
 
+/// The text with each `%XX` decoded; `None` if that is not UTF-8.
+#[cfg(feature = "agent")]
+pub fn percent_decoded(text: &Text) -> Option<Text> {
+    percent_encoding::percent_decode_str(text).decode_utf8().ok().map(|decoded| (&*decoded).into())
+}
+
 /// An HTTP date as milliseconds since 1970.
 pub fn parse_date(date: &Text) -> Option<u64> {
     httpdate::parse_http_date(date).ok().map(unix_ms)

@@ -87,3 +87,6 @@ export function describe(thrown) {
     return hold('an unreadable error');
   }
 }
+
+/** @param {Handle} text */
+export const percentDecoded = (text) => attempt(() => decodeURIComponent(peek(text)));

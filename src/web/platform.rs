@@ -16,6 +16,9 @@ mod js {
         pub fn page_origin() -> i32;
         #[wasm_bindgen(js_name = parseDate)]
         pub fn parse_date(date: i32) -> f64;
+        #[cfg(feature = "agent")]
+        #[wasm_bindgen(js_name = percentDecoded)]
+        pub fn percent_decoded(text: i32) -> i32;
         pub fn describe(thrown: i32) -> i32;
         pub fn base64(text: i32) -> i32;
     }
@@ -70,6 +73,11 @@ pub fn parse_url(address: &Text, base: Option<&Text>) -> Json {
 
 pub fn base64(text: &Text) -> Text {
     Text::adopt(js::base64(text.raw()))
+}
+
+#[cfg(feature = "agent")]
+pub fn percent_decoded(text: &Text) -> Option<Text> {
+    Json::attempted(js::percent_decoded(text.raw())).ok()?.into_text()
 }
 
 pub fn parse_date(date: &Text) -> Option<u64> {

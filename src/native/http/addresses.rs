@@ -191,7 +191,7 @@ mod tests {
     fn a_refused_request_never_connects() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let url = Url::parse(&format!("http://{}/token", listener.local_addr().unwrap())).unwrap();
+        let url = Url::parse(format!("http://{}/token", listener.local_addr().unwrap())).unwrap();
         let Guarded { addresses, named_by } = guard(Some("https://server.test"), |_| PUBLIC);
         let mut agents = Agents::default();
         agents.addresses = addresses;

@@ -132,7 +132,7 @@ impl Process {
         let error = Error::connection(format!("The server {} {what}.", self.name));
         match Vec::from(self.tail.get()).join("\n").trim() {
             "" => error,
-            tail => error.and(&format!("Its standard error ended with:\n{tail}")),
+            tail => error.and(format!("Its standard error ended with:\n{tail}")),
         }
     }
 }
