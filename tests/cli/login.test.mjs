@@ -103,6 +103,14 @@ test('a registered client logs in on its own port, and refreshes with its secret
   assert.equal((await login.done).code, 0);
   await server.expireTokens();
   assert.equal((await me.run(...target, ...SUM)).stdout, '3\n');
+
+  // The same client's two logins may share a grant, so the first is not revoked.
+  const earlier = server.tokens.at(-1);
+  const again = me.start(...target, 'login', '--port', `${port}`, '--scope', 'openid tools');
+  await fetch(await logInAs('user-1', (await again.stderr.expect(ADDRESS))[1]));
+  assert.equal((await again.done).code, 0);
+  assert.notEqual(server.tokens.at(-1), earlier);
+  assert.ok(await server.provider.AccessToken.find(earlier.jti));
 });
 
 /** A server whose login address is `endpoint(origin)`. */
@@ -133,7 +141,7 @@ test('O8: a login address reaches the browser as one argument and never a shell,
   assert.deepEqual([rest, existsSync(me.file('marker'))], [[], false]);
 });
 
-test('login --scope asks again for those scopes, and a login that is refused exits with 1', async (t) => {
+test('login --scope asks again for those scopes, and one that is refused exits with 1 and keeps the old login', async (t) => {
   const [me, server] = [user(t), await protectedDemo(t)];
   await logIn(me, '-s', server.url);
   const login = me.start('-s', server.url, 'login', '--scope', 'openid tools');
@@ -143,4 +151,19 @@ test('login --scope asks again for those scopes, and a login that is refused exi
   assert.match(await (await fetch(`${asked.get('redirect_uri')}?${refusal}`)).text(), /did not succeed/);
   const { code, stderr } = await login.done;
   assert.deepEqual([code, stderr.includes('access_denied')], [1, true], stderr);
+  assert.equal((await me.run('-s', server.url, ...SUM)).stdout, '3\n');
+});
+
+test('login --scope replaces the old login once it succeeds, and revokes its tokens', async (t) => {
+  const [me, server] = [user(t), await protectedDemo(t)];
+  await logIn(me, '-s', server.url);
+  const login = me.start('-s', server.url, 'login', '--scope', 'openid tools');
+  const callback = await logInAs('user-2', (await login.stderr.expect(ADDRESS))[1]);
+  assert.equal((await me.run('-s', server.url, ...SUM)).stdout, '3\n');
+  assert.equal(server.users.at(-1), 'user-1');
+  await fetch(callback);
+  assert.equal((await login.done).code, 0);
+  assert.equal((await me.run('-s', server.url, ...SUM)).stdout, '3\n');
+  assert.equal(server.users.at(-1), 'user-2');
+  assert.equal(await server.provider.AccessToken.find(server.tokens[0].jti), undefined);
 });

@@ -56,9 +56,10 @@ pub async fn log_in(Remote { url, options, oauth, entry }: Remote, login: Login)
 
     let _busy = terminal::busy("Connecting");
     if login.scope.is_some() {
-        auth::log_out(&url, options.clone()).await?;
+        auth::log_in_again(&url, options).await?;
+    } else {
+        auth::log_in(&url, options).await?;
     }
-    auth::log_in(&url, options).await?;
     let is_new = was_asked.load(Ordering::Relaxed) || entry.get("auth").has("grant");
     terminal::aside(&[(
         PLAIN,
