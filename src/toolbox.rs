@@ -1,27 +1,40 @@
 //! Tools by name, from one server or many: what the tool loop runs over.
 
-use crate::client::List;
-use crate::host::{BoxFuture, Shareable};
-use crate::{CallOptions, Client, Json, Options, Result, Text, object};
+use serde::Serialize;
+
+use crate::client::{List, arguments_text};
+use crate::host::{Shareable, Work};
+use crate::{CallOptions, Client, Json, Options, Result, Text, ToolResult, object};
 
 pub(crate) trait Toolbox: Shareable {
     /// An array of tools.
-    fn tools(&self) -> BoxFuture<'_, Result<Json>>;
+    fn tools(&self) -> Work<'_>;
 
     /// `arguments` is the JSON text of an object, and is sent as it stands.
-    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> BoxFuture<'a, Result<Json>>;
+    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> Work<'a>;
 
     /// Where warnings go, and the runtime and HTTP to use.
     fn options(&self) -> &Options;
 }
 
+/// A call as the Rust API makes it.
+pub(crate) async fn call_serialized(
+    toolbox: &dyn Toolbox,
+    name: &str,
+    arguments: impl Serialize,
+    options: CallOptions,
+) -> Result<ToolResult> {
+    let arguments = arguments_text(&Json::from_serialize(&arguments)?)?;
+    toolbox.call(name, arguments, &options).await.map(Into::into)
+}
+
 impl Toolbox for Client {
-    fn tools(&self) -> BoxFuture<'_, Result<Json>> {
-        Box::pin(async { self.state().list(List::Tools, &CallOptions::new()).await })
+    fn tools(&self) -> Work<'_> {
+        self.state().list(List::Tools, &CallOptions::new())
     }
 
-    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> BoxFuture<'a, Result<Json>> {
-        Box::pin(self.state().call_tool(object! { "name": name }, arguments, options))
+    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> Work<'a> {
+        self.state().call_tool(object! { "name": name }, arguments, options)
     }
 
     fn options(&self) -> &Options {

@@ -6,6 +6,7 @@ declare module '#glue' {
   export class HubHandle {
     description(): unknown;
     snapshot(): unknown;
+    tools(): unknown;
     list(): Task;
     callTool(name: string, args: unknown, options: unknown): Task;
     server(name: string): { value: ClientHandle; error?: undefined } | { error: Record<string, unknown> };

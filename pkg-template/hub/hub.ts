@@ -132,7 +132,13 @@ export class McpHub extends Connection {
     return this.read<ServerStatus[]>('description').map(withError);
   }
 
-  /** The tools of every server that is up. */
+  /** As `listTools`, from the lists that the servers gave last. It sends nothing. */
+  get tools(): HubTool[] {
+    const { instance, handle } = this.link<glue.HubHandle>();
+    return instance.enter(() => handle.tools()) as HubTool[];
+  }
+
+  /** Asks every server again, and gives the tools of those that are up. */
   override listTools(options?: Pick<CallOptions, 'signal'>): Promise<HubTool[]> {
     return super.listTools(options) as Promise<HubTool[]>;
   }

@@ -7,7 +7,7 @@ use super::member::Member;
 use super::names::{self, Names};
 use super::{Common, Hub, Owner, Status};
 use crate::host::{Shared, Work, mapped};
-use crate::{Array, CallOptions, Error, Fate, Json, Object, Result, Text, object, text};
+use crate::{Array, CallOptions, Client, Error, Fate, Json, Object, Result, Text, object, text};
 
 /// A server, and its own name for a tool.
 type Route<'a> = (&'a Shared<Member>, Text);
@@ -63,26 +63,29 @@ impl Hub {
         }))
     }
 
-    /// An array of the tools that are on offer.
+    /// The tools that are on offer once every server has been asked again.
     pub(crate) fn list(&self) -> Work<'_> {
-        mapped(self.refresh(), |_| {
-            self.0.common.check_open()?;
-            let mut tools = Array::new();
-            for member in &self.0.members {
-                member.offer_tools(&mut tools);
-            }
-            Ok(tools.into())
-        })
+        mapped(self.refresh(), |_| self.0.common.check_open().map(|()| self.offered_tools()))
+    }
+
+    pub(crate) fn offered_tools(&self) -> Json {
+        let mut tools = Array::new();
+        for member in &self.0.members {
+            member.offer_tools(&mut tools);
+        }
+        tools.into()
     }
 
     /// `arguments` is the JSON text of an object.
     pub(crate) fn dispatch(&self, name: Text, arguments: Text, options: CallOptions) -> Work<'static> {
         let hub = self.clone();
         Box::pin(async move {
-            if hub.route(&name)?.is_none() {
+            let mut route = hub.route(&name)?;
+            if route.is_none() {
                 hub.refresh().await?;
+                route = hub.route(&name)?;
             }
-            let (member, tool) = hub.allowed_route(&name)?;
+            let (member, tool) = hub.checked(route, &name)?;
             let limit_ms = options.timeout_ms.unwrap_or(u64::MAX).min(options.max_total_ms.unwrap_or(u64::MAX));
             member.clone().attempt(Member::has_client, limit_ms).await?;
             let client = member.connected()?;
@@ -96,7 +99,7 @@ impl Hub {
         Ok(self.member(name)?.clone().attempt(Member::is_ready, u64::MAX))
     }
 
-    pub(crate) fn client(&self, name: &Text) -> Result<crate::Client> {
+    pub(crate) fn client(&self, name: &Text) -> Result<Client> {
         self.member(name)?.connected()
     }
 
@@ -136,9 +139,10 @@ impl Hub {
         Ok(owner.map(|owner| (owner, name.clone())))
     }
 
-    fn allowed_route(&self, name: &Text) -> Result<Route<'_>> {
+    /// The route, or why the tool `name` can't be called.
+    fn checked<'a>(&self, route: Option<Route<'a>>, name: &Text) -> Result<Route<'a>> {
         self.0.common.check_open()?;
-        match self.route(name)? {
+        match route {
             Some((member, tool)) if member.allows(&tool) => Ok((member, tool)),
             Some(_) => Err(not_run(text!("The config leaves out the tool \"{}\".", name))),
             None => {

@@ -158,7 +158,7 @@ impl Member {
             return Err(Error::closed());
         }
         let (server, mut options) = self.common.setup.dial(&self.entry)?;
-        label(&mut options, &self.name);
+        label(&mut options, &self.name, self.setting("hidden"));
         self.job.with(|job| job.may_prompt = uses_oauth(&options));
         options.resume = self.last_client.get().is_none().then(|| self.common.snapshot_of(&self.name)).into();
         Client::new(server, options)

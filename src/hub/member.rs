@@ -11,6 +11,8 @@ pub(super) struct Member {
     pub prefix: Text,
     /// `{ name, disabled, settings | error }`, and whatever else the hub's [`Setup`](super::Setup) needs.
     pub entry: Json,
+    included: Json,
+    excluded: Json,
     /// Whether its client is the caller's to close.
     pub is_borrowed: bool,
     pub common: Shared<Common>,
@@ -31,10 +33,12 @@ impl Member {
             entry = entry.with("error", "Its tools would be named as another server's. Rename it.");
         }
         prefixes.set_member(&prefix, true.into());
-        let client = common.setup.borrow(&entry);
+        let (settings, client) = (entry.get("settings"), common.setup.borrow(&entry));
         Member {
             name,
             prefix,
+            included: settings.get("includeTools"),
+            excluded: settings.get("excludeTools"),
             is_borrowed: client.is_some(),
             common: common.clone(),
             last_client: Lock::new(client),
@@ -88,8 +92,7 @@ impl Member {
 
     /// Whether the entry's filters let the tool through.
     pub fn allows(&self, tool: &Text) -> bool {
-        let included = self.setting("includeTools");
-        (included.is_null() || included.includes(tool)) && !self.setting("excludeTools").includes(tool)
+        (self.included.is_null() || self.included.includes(tool)) && !self.excluded.includes(tool)
     }
 
     /// Whether the tool was in its last list, even if it has failed since.

@@ -19,9 +19,8 @@ use setup::SNAPSHOT_VERSION;
 pub(crate) use setup::{Common, Setup};
 pub use status::{ServerStatus, Status};
 
-use crate::client::arguments_text;
 use crate::host::{Shared, Signal, Work};
-use crate::toolbox::Toolbox;
+use crate::toolbox::{self, Toolbox};
 use crate::{CallOptions, Client, Json, Object, Options, Result, Text, Tool, ToolResult, object};
 
 #[cfg(doctest)]
@@ -80,6 +79,11 @@ impl Hub {
         Ok(self.list().await?.items().map(Tool::from).collect())
     }
 
+    /// As [`Hub::list_tools`], from the lists that the servers gave last. It sends nothing.
+    pub fn tools(&self) -> Vec<Tool> {
+        self.offered_tools().items().map(Tool::from).collect()
+    }
+
     /// Calls `server__tool`, or a bare name that only one server has.
     pub async fn call_tool(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult> {
         self.call_tool_with(name, arguments, CallOptions::new()).await
@@ -92,8 +96,7 @@ impl Hub {
         arguments: impl Serialize,
         options: CallOptions,
     ) -> Result<ToolResult> {
-        let arguments = arguments_text(&Json::from_serialize(&arguments)?)?;
-        self.dispatch(name.into(), arguments, options).await.map(Into::into)
+        toolbox::call_serialized(self, name, arguments, options).await
     }
 
     /// How each server is doing, in the config's order.

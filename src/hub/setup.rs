@@ -1,6 +1,7 @@
 //! What the servers of a hub share, and how each gets options of its own.
 
 use super::ServerStatus;
+use crate::error::redact;
 use crate::host::{BoxFuture, Handler, Listener, Shareable, Signal, either};
 use crate::{Client, Error, Json, Options, Result, Server, Text, text};
 
@@ -63,8 +64,8 @@ pub(super) fn uses_oauth(options: &Options) -> bool {
     false
 }
 
-/// Makes the handlers of `options` say which server they speak for.
-pub(super) fn label(options: &mut Options, name: &Text) {
+/// Makes the handlers of `options` say which server they speak for, and keeps what is `hidden` out of its warnings.
+pub(super) fn label(options: &mut Options, name: &Text, hidden: Json) {
     label_handler(&mut options.on_elicit, name);
     label_handler(&mut options.on_sample, name);
     label_handler(&mut options.roots, name);
@@ -73,7 +74,8 @@ pub(super) fn label(options: &mut Options, name: &Text) {
         options.on_log = Some(Listener::new(move |message| log.tell(message.with("server", &name))));
     }
     let (warn, name) = (options.on_warning.clone(), name.clone());
-    options.on_warning = Listener::new(move |warning| warn.tell(text!("{}: {}", &name, warning)));
+    options.on_warning =
+        Listener::new(move |warning| warn.tell(text!("{}: {}", &name, redact(warning.to_text(), &hidden))));
 }
 
 fn label_handler(slot: &mut Option<Handler>, name: &Text) {

@@ -41,6 +41,7 @@ fn l10_a_missing_or_hung_command_leaves_the_others_working() {
         assert_eq!(statuses, [Status::Ready, Status::Failed, Status::Connecting]);
         assert_eq!(servers[0].transport, Some(TransportKind::Stdio));
         assert!(servers[1].error.as_ref().unwrap().message().contains("no-such-program-here"));
+        assert_eq!(hub.tools().len(), servers[0].tool_count);
         assert!(hub.list_tools().await.unwrap().iter().all(|tool| tool.name().starts_with("everything__")));
 
         let result = hub.call_tool("get-env", ()).await.unwrap();

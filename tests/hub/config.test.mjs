@@ -117,6 +117,11 @@ test('C1: a broken file names its line and column, and none of its text', async 
     ['{\n  "a": "secret', 'line 2, column 8'],
     ['{\n  "a": {\n}', 'line 3, column 2'],
     ['{} {}', 'line 1, column 4'],
+    ['{\n  "a": "secret,\n  "b": 1\n}', 'line 2, column 8. .*no closing quote'],
+    ['{"a": "\tsecret"}', 'line 1, column 8. A tab'],
+    ['{"a": "C:\\users"}', 'line 1, column 10. .*Windows path'],
+    ['{"a": 01}', 'line 1, column 7'],
+    ['{\u00a0“secret”: 1}', 'line 1, column 3. .*double quotes'],
     ['{ /* secret', 'line 1, column 3'],
     ['{"a": "C:\\Users\\secret"}', 'line 1, column 10. .*Windows path'],
   ]) {
@@ -126,6 +131,11 @@ test('C1: a broken file names its line and column, and none of its text', async 
     assert.doesNotMatch(error.message, /secret/);
   }
   await assert.rejects(McpHub.connect('{"preferences": {"theme": "dark"}}'), /names no servers/);
+});
+
+test('of a name that occurs twice in one object, the last counts', async () => {
+  const entries = await McpHub.readConfig(`{"one": "https://example.com/first", "one": "${url}"}`);
+  assert.deepEqual(entries, [{ name: 'one', disabled: false, options: { url } }]);
 });
 
 test('a config may be 1 MiB long and 128 levels deep, and no more', async () => {
@@ -180,6 +190,16 @@ test("C2: a variable in a URL's path or query shows in no message", async (t) =>
   server.script.any = (turn) => turn.send(500, 'no');
   await hub.listTools();
   assert.match(hub.warnings[0], /\/mcp\/\[hidden\]\/v1/);
+});
+
+test("C2: a variable in a URL's path is hidden in a client's warnings, and where the URL encodes it", async (t) => {
+  const refusing = await scripted(t, { era: 'session', 'notifications/initialized': (turn) => turn.send(400, 'no') });
+  const warned = await openHub(t, { one: `${refusing.url}/\${KEY}` }, { variables: { KEY: 'short-secret' } });
+  assert.match(warned.warnings[0], /\/mcp\/\[hidden\].*end of the handshake/);
+
+  const failing = await scripted(t, { 'tools/call': (turn) => turn.send(500, 'no') });
+  const hub = await openHub(t, { one: `${failing.url}/\${KEY}` }, { variables: { KEY: 'clé-secret' } });
+  await assert.rejects(hub.callTool('one__write'), { message: /\/mcp\/\[hidden\]/ });
 });
 
 test('C2: a disabled entry looks up no variable, and a lookup that fails is reported', async () => {

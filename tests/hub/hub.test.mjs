@@ -40,6 +40,18 @@ test('L1: equal tool names reach their own servers, and a bare one must be uniqu
   assert.equal(textOf(await hub.callTool('added')), 'mail:added');
 });
 
+test('`tools` has what is on offer, and asks no server', async (t) => {
+  const server = await labelled(t, 'one', ['a', 'b'], switchable(false));
+  const hub = await openHub(t, { one: { url: server.url, excludeTools: ['b'] } });
+  assert.deepEqual(hub.tools, [toolNamed('one__a', { server: 'one', originalName: 'a' })]);
+  assert.equal(server.seen('tools/list').length, 1);
+  server.isDown = true;
+  await hub.listTools();
+  assert.deepEqual(hub.tools, []);
+  await hub.close();
+  assert.throws(() => hub.tools, { code: 'closed' });
+});
+
 test('L1: underscores in names never send a call to the wrong server', async (t) => {
   const names = { a: ['b__c', '_c'], a__b: ['c'], a_: ['c'], constructor: ['x'], 'café 1': ['x'] };
   const config = {};

@@ -2,6 +2,7 @@
 
 use super::variables::Variables;
 use crate::client::{invalid, number_setting, setting};
+use crate::host::Url;
 use crate::limits::{MAX_DEPTH, TIMEOUT_MS};
 use crate::{Array, Error, Json, Kind, Object, Result, Text, object, text};
 
@@ -83,7 +84,7 @@ impl Reader<'_> {
         }
         let url = self.string(url_key)?;
         self.settings.set("url", &url);
-        self.settings.set("hidden", hidden_segments(&self.entry.text_or_empty(url_key), &url.to_text()));
+        self.settings.set("hidden", hidden_segments(&self.entry.text_or_empty(url_key), url.to_text()));
         self.settings.set("headers", self.strings_by_name("headers")?);
         self.settings.set("auth", self.auth()?);
         Ok(())
@@ -164,12 +165,11 @@ impl Reader<'_> {
 }
 
 /// Messages show a URL's path, where a variable may have put a key. These are the segments that were not written so.
-fn hidden_segments(written: &Text, filled: &Text) -> Option<Object> {
+fn hidden_segments(written: &Text, filled: Text) -> Option<Object> {
     // A variable that holds the whole URL says nothing about which part is secret.
     let path = Some(written.tail(written.find("/", 0)?)).filter(|path| path.has("$"))?;
-    let (segments, mut hidden) = (filled.replacing(&"?".into(), "/").split_on(&"/".into()), None);
-    for index in 3..segments.len().min(MAX_DEPTH) {
-        let segment = segments.at(index).to_text();
+    let (address, mut hidden) = (Url::parse(filled).ok()?.href(), None);
+    for segment in address.replacing(&"?".into(), "/").pieces("/").skip(3).take(MAX_DEPTH) {
         if !path.has(&String::from(&segment)) {
             hidden.get_or_insert_with(Object::new).set_member(&segment, (&segment).into());
         }

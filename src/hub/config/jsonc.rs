@@ -53,8 +53,8 @@ impl<'a> Reader<'a> {
                     None => return Err(self.fault("This comment has no closing */")),
                 },
                 // Text that was copied from a page often has no-break spaces.
-                [0x80..=0xFF, ..] => {
-                    self.skip_while(|byte| !byte.is_ascii());
+                [first @ 0x80..=0xFF, ..] => {
+                    self.position += first.leading_ones() as usize;
                     if !self.since(start).trimmed().is_empty() {
                         self.position = start;
                         return Ok(());

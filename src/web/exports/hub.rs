@@ -102,6 +102,10 @@ impl HubHandle {
         self.0.snapshot().into()
     }
 
+    pub fn tools(&self) -> JsValue {
+        self.0.offered_tools().into()
+    }
+
     pub fn list(&self) -> TaskId {
         start_with(Ok(self.0.clone()), Hub::list)
     }
