@@ -1,67 +1,58 @@
 //! From the text that a model wrote to the arguments that a tool gets.
 
-use super::offer::property_alias;
-use super::{raw, schema};
+use super::names::property_alias;
+use super::shape::{Shape, is_blank};
+use super::{pointer, raw};
 use crate::limits::MAX_DEPTH;
-use crate::{Json, Kind, Text};
+use crate::{Array, Json, Object, Text, text};
+
+/// A call's arguments as JSON text, which they are already unless a caller wrote the call.
+pub(super) fn written_arguments(call: &Json) -> Text {
+    if call.has("arguments") { call.written("arguments") } else { Text::default() }
+}
 
 /// The text of a JSON object, with nothing standing for an empty one.
-pub(super) fn as_object(written: Text) -> Option<Text> {
-    match Json::parse(&written) {
-        Ok(value) if value.is_object() => Some(written),
-        Ok(value) => value.is_null().then(|| "{}".into()),
-        Err(_) => written.excerpt(64).trimmed().is_empty().then(|| "{}".into()),
+pub(super) fn as_object(written: &Text) -> Option<Text> {
+    if Json::parse(written).unwrap_or_default().is_object() {
+        return Some(written.clone());
     }
+    (is_blank(written) || written.trimmed().is("null")).then(|| "{}".into())
 }
 
 /// `arguments` with its properties' real names, and without the optional nulls that `root` forbids.
 ///
 /// Everything else keeps its text, so that no digit is lost.
 pub(super) fn fit(arguments: Text, root: &Json) -> Text {
-    let properties = root.get("properties");
-    let has_aliases = properties.entries().any(|(name, _)| property_alias(&name) != name);
-    if !has_aliases && arguments.find("null", 0).is_none() {
-        return arguments;
+    let (properties, mut real_names, mut may_change) = (root.get("properties"), Object::new(), arguments.has("null"));
+    for (name, _) in properties.entries() {
+        let alias = property_alias(&name);
+        if properties.member(&alias).is_null() {
+            real_names.set_member(&alias, name.into());
+            may_change = true;
+        }
     }
-    let mut fitted = String::new();
-    write(&String::from(arguments), root, root, 0, &mut fitted);
-    fitted.into()
+    if may_change { rewritten(arguments.trimmed(), root, root, &real_names.into(), 0) } else { arguments }
 }
 
-fn write(text: &str, schema: &Json, root: &Json, depth: usize, out: &mut String) {
-    let (text, schema) = (text.trim_ascii(), sole_branch(schema, root));
-    let is_object = text.starts_with('{');
-    if depth >= MAX_DEPTH || !schema.is_object() || !(is_object || text.starts_with('[')) {
-        return out.push_str(text);
+fn rewritten(value: Text, schema: &Json, root: &Json, real_names: &Json, depth: usize) -> Text {
+    let (schema, is_object) = (sole_branch(schema, root), value.starts_with("{"));
+    if depth >= MAX_DEPTH || !schema.is_object() || !(is_object || value.starts_with("[")) {
+        return value;
     }
-    let properties = schema.get("properties");
-    let (mut children, mut separator) = (raw::children(text).into_iter(), "");
-    out.push(if is_object { '{' } else { '[' });
-    while let Some(mut value) = children.next() {
-        let (mut inner, mut label) = (schema.get("items"), String::new());
-        if is_object {
-            let mut name = raw::unquote(value);
-            value = children.next().unwrap_or_default();
-            if depth == 0 && properties.member(&name).is_null() {
-                name = properties
-                    .entries()
-                    .map(|(real, _)| real)
-                    .find(|real| property_alias(real) == name)
-                    .unwrap_or(name);
-            }
-            inner = properties.member(&name);
-            let name = Json::from(name);
-            if value == "null" && forbids_null(&inner, root, 0) && !schema.get("required").items().any(|it| it == name)
-            {
-                continue;
-            }
-            label = format!("{name}:");
+    let (children, mut kept) = (raw::children(&value), Array::new());
+    let descend = |child: Json, schema: &Json| rewritten(child.to_text(), schema, root, &Json::default(), depth + 1);
+    for element in children.items() {
+        kept.push(descend(element, &schema.get("items")));
+    }
+    for (name, member) in children.entries() {
+        let name = real_names.member(&name).into_text().unwrap_or(name);
+        let property = schema.get("properties").member(&name);
+        if !member.is("null") || !forbids_null(&property, root, 0) || schema.get("required").includes(&name) {
+            kept.push(text!("{}:{}", Json::from(name).stringify().unwrap_or_default(), descend(member, &property)));
         }
-        out.push_str(std::mem::replace(&mut separator, ","));
-        out.push_str(&label);
-        write(value, &inner, root, depth + 1, out);
     }
-    out.push(if is_object { '}' } else { ']' });
+    let kept = Json::from(kept).joined(",");
+    if is_object { text!("{{}}", kept) } else { text!("[{}]", kept) }
 }
 
 fn branches(schema: &Json) -> Json {
@@ -69,21 +60,21 @@ fn branches(schema: &Json) -> Json {
 }
 
 fn followed(schema: &Json, root: &Json) -> Json {
-    schema.string("$ref").map_or_else(|| schema.clone(), |reference| schema::resolve(root, &reference))
+    schema.text("$ref").map_or_else(|| schema.clone(), |reference| pointer::resolve(root, &reference))
 }
 
 /// The schema behind a reference, or behind a union of one type with null.
 fn sole_branch(schema: &Json, root: &Json) -> Json {
     let schema = followed(schema, root);
-    let others: Json = branches(&schema).items().filter(|branch| !branch.get("type").is("null")).collect();
+    let others = branches(&schema).each(|branch| if branch.is_a("null") { Json::default() } else { branch });
     if others.len() == 1 { followed(&others.at(0), root) } else { schema }
 }
 
 fn forbids_null(schema: &Json, root: &Json, depth: usize) -> bool {
     let schema = followed(schema, root);
-    let (kind, values, branches) = (schema.get("type"), schema.get("enum"), branches(&schema));
-    let by_type = !kind.is_null() && !kind.is("null") && !kind.includes("null");
-    let by_value = schema.has("const") || (values.kind() == Kind::Array && !values.items().any(|it| it.is_null()));
+    let (values, branches) = (schema.get("enum"), branches(&schema));
+    let by_type = !super::schema::may_be(&schema, "null");
+    let by_value = schema.has("const") || (values.is_array() && !values.any(Json::is_null));
     let by_branch = depth < 2 && !branches.is_empty() && branches.items().all(|it| forbids_null(&it, root, depth + 1));
     !schema.flag("nullable") && (by_type || by_value || by_branch)
 }

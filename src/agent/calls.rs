@@ -1,178 +1,188 @@
 //! The calls of one turn: approval, order, and exactly one result each.
 
 use std::future::poll_fn;
-use std::task::Poll;
+use std::task::{Poll, ready};
 
+use super::arguments::written_arguments;
 use super::content::{failure, text_block};
-use super::history::{NOT_RUN, tool_message, written_arguments};
+use super::history::{NOT_RUN, tool_message};
 use super::runner::Run;
+use super::shape::{Shape, concatenated};
 use super::{Approval, Call};
-use crate::host::BoxFuture;
-use crate::{CallOptions, Error, Json, Kind, Result, Text, object};
+use crate::host::{Listener, Work, done, mapped};
+use crate::{Array, CallOptions, Error, Json, Result, Text, object, text};
 
 /// A call that has no result yet.
-struct Job {
+struct Job<'a> {
     /// Its place among the open calls of the history.
     slot: usize,
     call: Call,
     /// The text to send, or why there is none.
     arguments: Result<Text>,
+    running: Option<Work<'a>>,
 }
 
 impl<'a> Run<'a> {
-    pub(super) async fn run_calls(&mut self) -> Result<()> {
-        let mut jobs = self.jobs().into_iter().peekable();
-        let mut batch: Vec<Job> = Vec::new();
-        loop {
-            let joins = |job: &Job| {
-                self.options.parallel
-                    || batch.last().is_none_or(|last| last.call.is_read_only() && job.call.is_read_only())
-            };
-            let Some(job) = jobs.next_if(joins) else {
-                if batch.is_empty() {
-                    break;
+    pub(super) fn run_calls(&mut self) -> Work<'_> {
+        Box::pin(async move {
+            let (mut slot, mut batch) = (0, Vec::new());
+            loop {
+                let job = self.job_from(slot);
+                if !job.as_ref().is_some_and(|job| self.may_join(&batch, job)) {
+                    self.run_together(&mut batch).await;
+                    batch = Vec::new();
                 }
-                self.run_together(std::mem::take(&mut batch)).await;
-                continue;
-            };
-            self.emit(object! { "type": "tool_call", "call": &job.call.0 });
-            let must_wait = !self.pending.is_empty() && !job.call.is_read_only();
-            let approval = match &self.options.approve {
-                // These get their result without running.
-                _ if job.arguments.is_err() || self.is_stopped() => Approval::Allow,
-                _ if must_wait => Approval::Pause,
-                Some(approve) => {
-                    let answer = self.wait(approve.ask(job.call.0.clone())).await?;
-                    if self.is_stopped() { Approval::Allow } else { approval(&answer)? }
-                }
-                None => self.default_approval(&job.call),
-            };
-            match approval {
-                Approval::Allow => batch.push(job),
-                Approval::Deny => self.record(&job, Ok(failure("The user declined this call, so it was not run."))),
-                Approval::Pause => self.pending.push(job.call.0),
+                let Some(job) = job else { break };
+                slot = job.slot + 1;
+                self.emit("tool_call", "call", job.call.0.clone());
+                let answer = self.seek_approval(&job).await?;
+                self.dispatch(job, &answer, &mut batch)?;
             }
-        }
-        if self.is_stopped() {
-            self.pending.clear();
-            self.jobs().iter().for_each(|job| self.record(job, Ok(failure(NOT_RUN))));
+            if self.is_stopped() {
+                self.pending = Array::new();
+                while let Some(job) = self.job_from(0) {
+                    self.record(&job, Ok(failure(NOT_RUN)));
+                }
+            }
+            Ok(Json::default())
+        })
+    }
+
+    /// The first call without a result, at `start` or after it.
+    fn job_from(&self, start: usize) -> Option<Job<'a>> {
+        let (slot, open) =
+            self.history.open.iter().enumerate().find(|(slot, open)| *slot >= start && open.answer.is_null())?;
+        let arguments = self.offer.arguments(&open.call);
+        let call = self.offer.described(&open.call, arguments.as_ref().unwrap_or(&written_arguments(&open.call)));
+        Some(Job { slot, call: Call(call), arguments, running: None })
+    }
+
+    fn may_join(&self, batch: &[Job], job: &Job) -> bool {
+        self.options.parallel || batch.last().is_none_or(|last| last.call.is_read_only() && job.call.is_read_only())
+    }
+
+    /// Gives what `approve` answers, or what stands in for that.
+    fn seek_approval(&self, job: &Job) -> Work<'static> {
+        let approval = match &self.options.approve {
+            // These get their result without running.
+            _ if job.arguments.is_err() || self.is_stopped() => Approval::Allow,
+            _ if !self.pending.is_empty() && !job.call.is_read_only() => Approval::Pause,
+            Some(approve) => return self.wait(approve.ask(job.call.0.clone())),
+            None if job.call.is_destructive() => {
+                self.warn(text!(
+                    "The run is paused, as \"{}\" is marked destructive. Pass `approve` to decide on it.",
+                    job.call.get("name")
+                ));
+                Approval::Pause
+            }
+            None => Approval::Allow,
+        };
+        done(Ok(approval.into()))
+    }
+
+    fn dispatch(&mut self, job: Job<'a>, answer: &Json, batch: &mut Vec<Job<'a>>) -> Result<()> {
+        if answer.is_true() || self.is_stopped() {
+            batch.push(job);
+        } else if answer.is("pause") {
+            self.pending.push(&job.call.0);
+        } else if answer.as_bool().is_some() {
+            self.record(&job, Ok(failure("The user declined this call, so it was not run.")));
+        } else {
+            return Err(Error::config("`approve` must answer true, false or 'pause'."));
         }
         Ok(())
     }
 
-    fn jobs(&self) -> Vec<Job> {
-        let mut jobs = Vec::new();
-        for (slot, open) in self.history.open.iter().enumerate().filter(|(_, open)| open.message.is_none()) {
-            let (name, written) = (open.call.get("name").to_text(), written_arguments(&open.call));
-            let arguments = self.offer.resolve(&name, written.clone()).map(|(_, arguments)| arguments);
-            let parsed = Json::parse(arguments.as_ref().unwrap_or(&written)).ok().filter(Json::is_object);
-            let tool = self.offer.find(&name).unwrap_or_default();
-            let call = object! {
-                "id": open.call.get("id"),
-                "name": tool.get("name").or(name.into()),
-                "arguments": parsed.unwrap_or(object! {}),
-                "annotations": tool.get("annotations").present(),
-            };
-            jobs.push(Job { slot, call: Call(call), arguments });
+    fn run_together(&mut self, batch: &mut [Job<'a>]) -> impl Future<Output = ()> {
+        for job in &mut *batch {
+            job.running = Some(self.start(job));
         }
-        jobs
+        let mut stopped = self.stopped();
+        poll_fn(move |context| {
+            for job in &mut *batch {
+                if let Some(Poll::Ready(outcome)) = job.running.as_mut().map(|work| work.as_mut().poll(context)) {
+                    job.running = None;
+                    self.record(job, outcome);
+                }
+            }
+            for job in &mut *batch {
+                if job.running.is_some() {
+                    if !self.is_stopped() {
+                        ready!(stopped.as_mut().poll(context));
+                    }
+                    // Dropping a call cancels it on the server.
+                    job.running = None;
+                    self.record(job, Ok(failure("The call was cancelled. It may have run, wholly or in part.")));
+                }
+            }
+            Poll::Ready(())
+        })
     }
 
-    fn default_approval(&self, call: &Call) -> Approval {
-        if !call.is_destructive() {
-            return Approval::Allow;
-        }
-        let name = call.get("name");
-        self.warn(&format!("The run is paused, as {name} is marked destructive. Pass `approve` to decide on it."));
-        Approval::Pause
-    }
-
-    async fn run_together(&mut self, batch: Vec<Job>) {
-        let (mut running, mut stopped) = (Vec::new(), self.stopped());
-        for job in batch {
-            match job.arguments.clone() {
-                _ if self.is_stopped() => self.record(&job, Ok(failure(NOT_RUN))),
-                Ok(arguments) => running.push((self.start(&job.call, arguments), job)),
-                Err(error) => self.record(&job, Ok(failure(&error.to_string()))),
+    fn start(&self, job: &Job) -> Work<'a> {
+        let arguments = match &job.arguments {
+            _ if self.is_stopped() => return done(Ok(failure(NOT_RUN))),
+            Err(error) => return done(Ok(failure(error.message()))),
+            Ok(arguments) => arguments.clone(),
+        };
+        let name = job.call.written("name");
+        for (definition, execute) in &self.options.local_tools {
+            if definition.written("name") == name {
+                let value = execute.ask(Json::parse(&arguments).unwrap_or_default());
+                return mapped(value, |value| value.map(local_result));
             }
         }
-        poll_fn(|context| {
-            running.retain_mut(|(work, job)| match work.as_mut().poll(context) {
-                Poll::Ready(outcome) => {
-                    self.record(job, outcome);
-                    false
-                }
-                Poll::Pending => true,
-            });
-            if running.is_empty() { Poll::Ready(()) } else { stopped.as_mut().poll(context) }
-        })
-        .await;
-        // Dropping a call cancels it on the server.
-        for (_, job) in running {
-            self.record(&job, Ok(failure("The call was cancelled. It may have run, wholly or in part.")));
-        }
-    }
-
-    fn start(&self, call: &Call, arguments: Text) -> BoxFuture<'a, Result<Json>> {
-        let name = call.get("name");
-        if let Some((_, execute)) = self.options.local_tools.iter().find(|(tool, _)| tool.get("name") == name) {
-            let value = execute.ask(Json::parse(&arguments).unwrap_or_default());
-            return Box::pin(futures::TryFutureExt::map_ok(value, local_result));
-        }
-        let (toolbox, name, mut options) = (self.toolbox, call.name(), CallOptions::new());
+        let (toolbox, listener, call) = (self.toolbox, self.options.on_event.clone(), job.call.0.clone());
         // Progress is asked for even with no listener, since it keeps a slow call from timing out.
-        let (listener, call) = (self.options.on_event.clone(), call.0.clone());
-        options.on_progress = Some(crate::host::Listener::new(move |progress| {
+        let on_progress = Some(Listener::new(move |progress| {
             if let Some(listener) = &listener {
                 listener.tell(object! { "type": "progress", "call": &call, "progress": progress });
             }
         }));
-        Box::pin(async move { toolbox.call(&name, arguments, &options).await })
+        Box::pin(async move {
+            toolbox.call(&String::from(name), arguments, &CallOptions { on_progress, ..CallOptions::new() }).await
+        })
     }
 
     fn record(&mut self, job: &Job, outcome: Result<Json>) {
-        let error = outcome.as_ref().err().map(|error| error.to_json().with("cause", Json::default()));
-        let result = outcome.unwrap_or_else(|error| match error.result() {
-            // The tool did run, so the model must not take this for a reason to call it again.
-            Some(result) => {
-                let noted = result.get("content").items().chain([text_block(error.message())]);
-                result.with("content", noted.collect::<Json>())
-            }
-            None => failure(&error.to_string()),
-        });
+        let (result, error) = match outcome {
+            Ok(result) => (result, Json::default()),
+            Err(error) => (error_result(&error), error.to_json().without("cause")),
+        };
         if let Some(slot) = self.history.open.get_mut(job.slot) {
-            slot.message = Some(tool_message(&slot.call, &result, self.options.max_result_chars));
+            slot.answer = tool_message(&slot.call, &result, self.options.max_result_chars);
         }
         let entry = object! { "call": &job.call.0, "result": result, "error": error };
-        self.emit(entry.with("type", "tool_result"));
+        self.tell(entry.with("type", "tool_result"));
         self.results.push(entry);
     }
 }
 
-fn approval(answer: &Json) -> Result<Approval> {
-    match answer.as_bool() {
-        Some(true) => Ok(Approval::Allow),
-        Some(false) => Ok(Approval::Deny),
-        None if answer.is("pause") => Ok(Approval::Pause),
-        None => Err(Error::config("`approve` must answer true, false or 'pause'.")),
+/// A failed call, as a tool's result.
+fn error_result(error: &Error) -> Json {
+    let (told, result) = (failure(error.message()), error.field("result"));
+    if result.is_null() {
+        return told;
     }
+    // The tool did run, so the model must not take this for a reason to call it again.
+    result.with("content", concatenated(&result.get("content"), &told.get("content")))
 }
 
 /// What a local function gave, as a tool's result.
 fn local_result(value: Json) -> Json {
-    let content = value.get("content");
-    match value.kind() {
-        Kind::Missing => object! { "content": Vec::new() },
-        _ if content.kind() == Kind::Array && is_result(&value) => value,
-        kind => object! {
-            "content": [text_block(value.to_text())],
-            "structuredContent": (kind == Kind::Object).then_some(value),
-        },
+    if is_result(&value) {
+        return value;
     }
+    let mut content = Array::new();
+    if !value.is_missing() {
+        content.push(text_block(value.to_text()));
+    }
+    object! { "content": content, "structuredContent": value.is_object().then_some(value) }
 }
 
 /// Data of the function's own may have a `content` too, and must not lose its other members.
 fn is_result(value: &Json) -> bool {
-    let is_known = |name: Json| ["content", "structuredContent", "isError", "_meta"].iter().any(|known| name.is(known));
-    value.keys().items().all(is_known) && value.get("content").items().all(|block| block.has("type"))
+    let content = value.get("content");
+    let is_foreign = |name: &Json| !name.to_text().is_one_of("content structuredContent isError _meta");
+    content.is_array() && !content.any(|block| !block.has("type")) && !value.keys().any(is_foreign)
 }

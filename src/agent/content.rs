@@ -1,9 +1,10 @@
 //! What a model sees of a result: text and images, each thing once, within a budget.
 
 use super::limits::{MAX_IMAGE_CHARS, MAX_IMAGES};
-use crate::{Json, Kind, Text, object};
+use super::shape::{Shape, is_blank};
+use crate::{Array, Json, Kind, Text, object, text};
 
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const IMAGE_TYPES: &str = "image/png image/jpeg image/gif image/webp";
 /// How much of some base64 is searched for. Anything shorter costs too little to be worth removing.
 const PROBE_LENGTH: usize = 64;
 /// Text that keeps resembling the base64 is given up on, as each comparison can cost its whole length.
@@ -13,95 +14,104 @@ pub(super) fn text_block(text: impl Into<Json>) -> Json {
     object! { "type": "text", "text": text.into() }
 }
 
-pub(super) fn failure(message: &str) -> Json {
-    object! { "content": [text_block(message)], "isError": true }
+/// A tool's result that says `message`, as an error.
+pub(super) fn failure(message: impl Into<Json>) -> Json {
+    object! { "content": text_block(message.into()).listed(), "isError": true }
 }
 
 /// What stands in for data that the model can't take.
 pub(super) fn placeholder(media: &Json) -> Text {
-    let kind = media.text("mimeType").unwrap_or_else(|| "binary".into()).excerpt(80);
-    format!("[{kind} data that can't be shown here]").into()
+    text!("[{} data that can't be shown here]", media.text("mimeType").unwrap_or("binary".into()).excerpt(80))
 }
 
 /// Adds `more` on a line of its own.
-pub(super) fn append_line(text: &mut Text, more: &Text) {
+pub(super) fn append_line(text: &mut Text, more: Text) {
     if !text.is_empty() && !more.is_empty() {
         text.append(&"\n".into());
     }
-    text.append(more);
+    text.append(&more);
 }
 
 /// A string as it is, or the text of some blocks, a line apart.
-pub(super) fn text_of(content: &Json) -> Text {
-    let mut text = content.clone().into_text().unwrap_or_default();
-    content.items().for_each(|block| append_line(&mut text, &block.text("text").unwrap_or_default()));
+pub(super) fn text_of(content: Json) -> Text {
+    if content.kind() == Kind::String {
+        return content.into_text().unwrap_or_default();
+    }
+    let mut text = Text::default();
+    for block in content.listed().items() {
+        append_line(&mut text, block.text_or_empty("text"));
+    }
     text
 }
 
-/// A message's content as an array of blocks.
-pub(super) fn listed(content: Json) -> Json {
+/// The `content` of a message or a result, as an array of blocks.
+pub(super) fn blocks_of(holder: &Json) -> Json {
+    let content = holder.get("content");
     match content.kind() {
-        Kind::String => [text_block(content)].into(),
-        Kind::Object => [content].into(),
+        Kind::String => text_block(content).listed(),
+        Kind::Object => content.listed(),
         _ => content,
     }
 }
 
-/// Runs of text, and the images between them.
 #[derive(Default)]
 struct View {
-    pieces: Vec<(Text, Option<Json>)>,
+    /// Runs of text as strings, with an image block after each but the last.
+    pieces: Array,
+    /// The run that is being written.
     text: Text,
-    binaries: Vec<Text>,
+    /// Base64 that the text need not repeat.
+    binaries: Array,
 }
 
 impl View {
     fn add(&mut self, block: &Json) {
-        let kind = block.get("type");
-        let body = if kind.is("resource") { block.get("resource") } else { block.clone() };
-        if kind.is("resource") {
-            append_line(&mut self.text, &format!("[Resource {}]", body.get("uri").to_text().excerpt(2_000)).into());
+        let mut body = block.clone();
+        if block.is_a("resource") {
+            body = block.get("resource");
+            append_line(&mut self.text, text!("[Resource {}]", body.written("uri").excerpt(2_000)));
         }
         let Some(data) = body.text("data").or_else(|| body.text("blob")) else {
-            return append_line(&mut self.text, &body.text("text").unwrap_or_else(|| block.to_text()));
+            return append_line(&mut self.text, body.text("text").unwrap_or_else(|| block.to_text()));
         };
         if data.len() >= PROBE_LENGTH && self.binaries.len() < MAX_IMAGES * 2 {
-            self.binaries.push(data.clone());
+            self.binaries.push(&data);
         }
-        let mime_type = body.get("mimeType");
-        let fits = (1..=MAX_IMAGE_CHARS).contains(&data.len()) && self.pieces.len() < MAX_IMAGES;
-        if fits && IMAGE_TYPES.iter().any(|known| mime_type.is(known)) {
-            self.end_text(Some(object! { "type": "image", "data": data, "mimeType": mime_type }));
+        let mime_type = body.text_or_empty("mimeType");
+        let fits = (1..=MAX_IMAGE_CHARS).contains(&data.len()) && self.pieces.len() < MAX_IMAGES * 2;
+        if fits && mime_type.is_one_of(IMAGE_TYPES) {
+            self.pieces.push(std::mem::take(&mut self.text));
+            self.pieces.push(object! { "type": "image", "data": data, "mimeType": mime_type });
         } else {
-            append_line(&mut self.text, &placeholder(&body));
+            append_line(&mut self.text, placeholder(&body));
         }
-    }
-
-    fn end_text(&mut self, image: Option<Json>) {
-        self.pieces.push((std::mem::take(&mut self.text), image));
     }
 }
 
 /// The blocks for a result, or for anything else with `content`.
 pub(super) fn for_model(result: &Json, max_chars: usize) -> Json {
-    let (mut view, blocks) = (View::default(), listed(result.get("content")));
-    blocks.items().for_each(|block| view.add(&block));
-    view.end_text(None);
+    let (mut view, blocks) = (View::default(), blocks_of(result));
+    for block in blocks.items() {
+        view.add(&block);
+    }
+    let View { mut pieces, text, binaries } = view;
+    pieces.push(text);
     let structured = result.get("structuredContent");
-    if structured.kind() != Kind::Missing && !is_told_by(&structured, &blocks) {
-        view.pieces.push((structured.to_text(), None));
+    if !structured.is_missing() && !is_told_by(&structured, &blocks) && !is_wrapped_copy(&structured, &blocks) {
+        pieces.push(structured.to_text());
     }
-    for (text, _) in &mut view.pieces {
-        view.binaries.iter().for_each(|data| *text = without(text, data));
+    let mut pieces = Json::from(pieces);
+    for data in Json::from(binaries).items() {
+        pieces = without_copies(&pieces, &data.to_text());
     }
-    let share = fair_share(&view.pieces, max_chars);
-    let mut seen = Vec::new();
-    for (text, image) in view.pieces {
-        // Providers refuse a block that is blank, and half a surrogate pair.
-        if !text.excerpt(1_000).trimmed().is_empty() {
-            seen.push(text_block(trimmed(text, share).well_formed()));
+    let (share, mut seen) = (fair_share(&pieces, max_chars), Array::new());
+    for piece in pieces.items() {
+        match piece.clone().into_text() {
+            // Providers refuse a block that is blank, and half a surrogate pair.
+            Some(text) if is_blank(&text) => {}
+            Some(text) => seen.push(text_block(shortened(text, share).well_formed())),
+            None => seen.push(piece),
         }
-        seen.extend(image);
     }
     if seen.is_empty() {
         seen.push(text_block("[No content]"));
@@ -109,52 +119,73 @@ pub(super) fn for_model(result: &Json, max_chars: usize) -> Json {
     seen.into()
 }
 
-/// Whether the text blocks hold `structured` already. Servers often wrap a plain value as `{ result }`.
-fn is_told_by(structured: &Json, blocks: &Json) -> bool {
+/// Servers often wrap a plain value as `{ result }`.
+fn is_wrapped_copy(structured: &Json, blocks: &Json) -> bool {
     let names = structured.keys();
-    let is_wrapper = names.len() == 1 && (names.includes("result") || names.includes("content"));
-    let wrapped = is_wrapper.then(|| structured.member(&names.at(0).to_text()));
-    let is_copy =
-        |value: &Json, text: &Text| value.to_text() == *text || Json::parse(text).is_ok_and(|it| it == *value);
-    let is_told = |value: &Json| {
-        let parts = || value.items().zip(blocks.items().map(|block| block.text("text").unwrap_or_default()));
-        let is_listed =
-            !value.is_empty() && value.len() == blocks.len() && parts().all(|(it, text)| is_copy(&it, &text));
-        let (whole, mut texts) = (value.to_text(), blocks.items().filter_map(|block| block.text("text")));
-        // Text of less than half the length can't be a copy, which keeps many small blocks cheap.
-        is_listed || texts.any(|text| text == whole || (text.len() >= whole.len() / 2 && is_copy(value, &text)))
-    };
-    is_told(structured) || wrapped.is_some_and(|value| is_told(&value))
+    let name = names.at(0).to_text();
+    names.len() == 1 && name.is_one_of("result content") && is_told_by(&structured.member(&name), blocks)
 }
 
-/// `text` less each copy of the base64 `data`.
-fn without(text: &Text, data: &Text) -> Text {
-    let probe = String::from(data.slice(0, PROBE_LENGTH));
-    let (mut clean, mut kept_from, mut from) = (Text::default(), 0, 0);
-    let mut misses = 0;
-    while let Some(position) = text.find(&probe, from).filter(|_| misses < MOST_NEAR_MISSES) {
-        from = position + PROBE_LENGTH;
-        if text.slice(position, position + data.len()) == *data {
-            clean.append(&text.slice(kept_from, position));
-            clean.append(&"[attached]".into());
-            from = position + data.len();
-            kept_from = from;
-        } else {
-            misses += 1;
+/// Whether one text block holds `value` already, or each holds one of its elements.
+fn is_told_by(value: &Json, blocks: &Json) -> bool {
+    let least_length = value.to_text().len() / 2;
+    let mut is_listed = !value.is_empty() && value.len() == blocks.len();
+    for index in 0..blocks.len() {
+        let text = blocks.at(index).text_or_empty("text");
+        // Text of less than half the length can't be a copy, which keeps many small blocks cheap.
+        if text.len() >= least_length && spells(&text, value) {
+            return true;
         }
+        is_listed = is_listed && spells(&text, &value.at(index));
     }
-    clean.append(&text.slice(kept_from, text.len()));
-    clean
+    is_listed
+}
+
+fn spells(text: &Text, value: &Json) -> bool {
+    value.to_text() == *text || Json::parse(text).is_ok_and(|parsed| parsed == *value)
+}
+
+/// `pieces`, with each copy of the base64 `data` taken out of their text.
+fn without_copies(pieces: &Json, data: &Text) -> Json {
+    let (probe, mut cleaned) = (String::from(data.slice(0, PROBE_LENGTH)), Array::new());
+    for piece in pieces.items() {
+        let Some(text) = piece.clone().into_text() else {
+            cleaned.push(piece);
+            continue;
+        };
+        let (mut kept, mut kept_from, mut from, mut misses) = (Array::new(), 0, 0, 0);
+        while misses < MOST_NEAR_MISSES
+            && let Some(position) = text.find(&probe, from)
+        {
+            from = position + PROBE_LENGTH;
+            if text.slice(position, position + data.len()) == *data {
+                kept.push(text.slice(kept_from, position));
+                from = position + data.len();
+                kept_from = from;
+            } else {
+                misses += 1;
+            }
+        }
+        cleaned.push(Json::from(kept.with(text.tail(kept_from))).joined("[attached]"));
+    }
+    cleaned.into()
 }
 
 /// The length to cut long texts to, so that short ones stay whole and all fit in `budget`.
-fn fair_share(pieces: &[(Text, Option<Json>)], budget: usize) -> usize {
+fn fair_share(pieces: &Json, budget: usize) -> usize {
+    if budget == usize::MAX {
+        return budget;
+    }
     let mut share = 0;
     loop {
-        let lengths = pieces.iter().map(|(text, _)| text.len());
-        let long = lengths.clone().filter(|length| *length > share).count();
-        let spent: usize = lengths.filter(|length| *length <= share).sum();
-        match budget.saturating_sub(spent).checked_div(long) {
+        let (mut left, mut long) = (budget, 0);
+        for piece in pieces.items() {
+            match piece.into_text().unwrap_or_default().len() {
+                length if length > share => long += 1,
+                length => left = left.saturating_sub(length),
+            }
+        }
+        match left.checked_div(long) {
             Some(more) if more > share => share = more,
             _ => return share,
         }
@@ -162,13 +193,11 @@ fn fair_share(pieces: &[(Text, Option<Json>)], budget: usize) -> usize {
 }
 
 /// The start and the end of a long text, since logs and tables put what matters last.
-fn trimmed(text: Text, length: usize) -> Text {
+fn shortened(text: Text, length: usize) -> Text {
     let total = text.len();
     if total <= length {
         return text;
     }
-    let mut cut = text.slice(0, length - length / 4);
-    cut.append(&format!("\n[Trimmed: {} of {total} characters are left out here.]\n", total - length).into());
-    cut.append(&text.slice(total - length / 4, total));
-    cut
+    let (start, end) = (text.slice(0, length - length / 4), text.tail(total - length / 4));
+    text!("{}\n[Trimmed: {} of {} characters are left out here.]\n{}", start, total - length, total, end)
 }

@@ -1,9 +1,11 @@
 //! The conversation, as plain JSON that any model can take up.
 
-use super::content::{append_line, failure, for_model, listed, text_of};
-use super::offer::{alias, short_hash};
+use super::arguments::written_arguments;
+use super::content::{append_line, blocks_of, failure, for_model, text_of};
+use super::names::{alias, short_hash};
+use super::shape::{Shape, push_present};
 use super::{End, Offer, Turn};
-use crate::{Error, Json, Kind, Object, Result, Text, object};
+use crate::{Array, Error, Json, Kind, Object, Result, Text, object, text};
 
 const VERSION: u64 = 1;
 pub(super) const NOT_RUN: &str = "The call was not run.";
@@ -24,148 +26,165 @@ pub(super) fn tool_message(call: &Json, result: &Json, max_chars: usize) -> Json
     }
 }
 
-/// A call's arguments as JSON text, which they are already unless a caller wrote the call.
-pub(super) fn written_arguments(call: &Json) -> Text {
-    call.get("arguments").present().map(|arguments| arguments.to_text()).unwrap_or_default()
+/// A call or its result, under the tool's alias.
+pub(super) fn aliased(named: &Json) -> Json {
+    named.with("name", alias(&named.written("name")))
 }
 
-/// A call of the last turn, with its result's message once there is one.
+/// A call of the last turn.
 pub(super) struct Slot {
     pub call: Json,
-    pub message: Option<Json>,
+    /// The message with its result, which is missing until there is one.
+    pub answer: Json,
 }
 
 #[derive(Default)]
 pub(super) struct History {
-    settled: Vec<Json>,
+    settled: Array,
     pub open: Vec<Slot>,
     ids: Object,
+    ends_with_answer: bool,
 }
 
 impl History {
-    /// Checks a prompt or an array of messages. Only the last turn's calls are left without a result.
-    pub fn read(input: &Json) -> Result<History> {
-        let messages = if input.kind() == Kind::String { [user(input)].into() } else { input.clone() };
-        if messages.items().all(|message| message.get("role").is("system")) {
+    /// Takes a prompt or an array of messages. Only the last turn's calls are left without a result.
+    pub fn read(&mut self, input: Json) -> Result<()> {
+        let messages = if input.kind() == Kind::String { user(input).listed() } else { input };
+        if !messages.any(|message| !message.is_from("system")) {
             return Err(Error::config("Pass a prompt, or an array with at least one message from the user."));
         }
-        let mut history = History::default();
-        for (index, message) in messages.items().enumerate() {
-            history.take(message).map_err(|problem| Error::config(format!("Message {index} {problem}.")))?;
+        for index in 0..messages.len() {
+            self.take(&messages.at(index)).map_err(|problem| Error::config(text!("Message {} {}.", index, problem)))?;
         }
-        Ok(history)
+        Ok(())
     }
 
-    fn take(&mut self, message: Json) -> Result<(), &'static str> {
-        let (role, content, calls) = (message.get("role"), message.get("content"), message.get("toolCalls"));
-        if !["system", "user", "assistant", "tool"].iter().any(|known| role.is(known)) {
+    fn take(&mut self, message: &Json) -> Result<(), &'static str> {
+        let (is_assistant, is_tool) = (message.is_from("assistant"), message.is_from("tool"));
+        if !(is_assistant || is_tool || message.is_from("user") || message.is_from("system")) {
             return Err("needs the role system, user, assistant or tool");
         }
         if message.has("version") && message.count("version") != Some(VERSION) {
             return Err("has a version that this release doesn't know. Upgrade mcp-wasm-client");
         }
-        if listed(content.clone()).kind() != Kind::Array && !(role.is("assistant") && content.is_null()) {
+        if !blocks_of(message).is_array() && (message.has("content") || !is_assistant) {
             return Err("needs a string or content blocks in `content`");
         }
-        if role.is("tool") {
-            let id = message.get("toolCallId");
-            let slot = self.open.iter_mut().find(|slot| slot.message.is_none() && slot.call.get("id") == id);
-            slot.ok_or("answers no open call. Trim a history only before a user message")?.message = Some(message);
+        if is_tool {
+            let id = message.text("toolCallId");
+            let slot = self.open.iter_mut().find(|slot| slot.answer.is_null() && slot.call.text("id") == id);
+            slot.ok_or("answers no open call. Trim a history only before a user message")?.answer = message.clone();
             return Ok(());
         }
         if message.has("tool_calls") {
             return Err("is in OpenAI's form. Calls go in `toolCalls`, as `{ id, name, arguments }`");
         }
-        let is_named = |call: Json| call.text("id").is_some() && call.text("name").is_some();
-        let has_valid_calls = role.is("assistant") && calls.kind() == Kind::Array && calls.items().all(is_named);
-        if !calls.is_null() && !has_valid_calls {
+        let calls = message.get("toolCalls");
+        let is_unnamed = |call: &Json| call.text("id").is_none() || call.text("name").is_none();
+        if !calls.is_null() && (!is_assistant || !calls.is_array() || calls.any(is_unnamed)) {
             return Err("needs the role assistant, and an `id` and a `name` in each of its `toolCalls`");
         }
-        self.push(message);
+        self.push(message.clone());
         Ok(())
     }
 
     fn push(&mut self, message: Json) {
         self.settle();
         for call in message.get("toolCalls").items() {
-            self.ids.set_member(&call.get("id").to_text(), true.into());
-            self.open.push(Slot { call, message: None });
+            self.ids.set_member(&call.written("id"), true.into());
+            self.open.push(Slot { call, answer: Json::default() });
+        }
+        if !message.is_from("system") {
+            self.ends_with_answer =
+                message.is_from("assistant") && self.open.is_empty() && !message.get("native").flag("unfinished");
         }
         self.settled.push(message);
     }
 
     /// Closes the last turn, with its results in the order of its calls.
-    pub fn settle(&mut self) {
-        for Slot { call, message } in self.open.drain(..) {
-            self.settled.push(message.unwrap_or_else(|| tool_message(&call, &failure(NOT_RUN), usize::MAX)));
+    fn settle(&mut self) {
+        for Slot { call, answer } in &std::mem::take(&mut self.open) {
+            let not_run = || tool_message(call, &failure(NOT_RUN), usize::MAX);
+            self.settled.push(if answer.is_null() { not_run() } else { answer.clone() });
         }
     }
 
     /// Gives the model something to answer, since providers refuse a history that ends with its own words.
     pub fn prompt_if_needed(&mut self) {
-        let last = self.settled.iter().rfind(|message| !message.get("role").is("system")).cloned().unwrap_or_default();
-        if self.open.is_empty() && last.get("role").is("assistant") && !last.get("native").flag("unfinished") {
+        if self.ends_with_answer {
             self.push(user("Continue."));
         }
     }
 
     /// Adds a turn. The calls of one that was cut off are dropped, so that nothing can ever run them.
-    pub fn add_turn(&mut self, mut turn: Turn, offer: &Offer) {
-        if matches!(turn.end, End::Length | End::Refusal) || (turn.end == End::Unfinished && !turn.calls.is_empty()) {
-            turn = Turn { text: turn.text, ..Turn::default() };
+    pub fn add_turn(&mut self, turn: &Turn, offer: &Offer) {
+        let goes_on = turn.end == End::Unfinished && turn.calls.is_empty();
+        let (mut calls, mut native) = (Array::new(), Json::default());
+        if turn.end == End::Done || goes_on {
+            native = turn.native.clone();
+            for call in turn.calls.items() {
+                let name = call.text_or_empty("name");
+                let name = offer.find(&name).get("name").or(name.into());
+                calls
+                    .push(object! { "id": self.unique_id(&call), "name": name, "arguments": written_arguments(&call) });
+            }
         }
-        let mut calls = Vec::new();
-        for call in &turn.calls {
-            let name = call.text("name").unwrap_or_default();
-            let name = offer.find(&name).map_or(name.into(), |tool| tool.get("name"));
-            calls.push(object! { "id": self.unique_id(call), "name": name, "arguments": written_arguments(call) });
-        }
-        if !calls.is_empty() || !turn.text.is_empty() || turn.end == End::Unfinished {
-            let calls = (!calls.is_empty()).then_some(calls);
+        if !calls.is_empty() || !turn.text.is_empty() || goes_on {
+            let calls = Json::from(calls).filled();
             self.push(object! {
-                "role": "assistant", "version": VERSION, "content": turn.text, "toolCalls": calls, "native": turn.native,
+                "role": "assistant", "version": VERSION, "content": &turn.text, "toolCalls": calls, "native": native,
             });
         }
     }
 
     /// Some servers give no id, and others the same one every time.
     fn unique_id(&mut self, call: &Json) -> Text {
-        let mut id = call.text("id").unwrap_or_default();
+        let mut id = call.text_or_empty("id");
         while id.is_empty() || !self.ids.member(&id).is_null() {
-            id = short_hash(&format!("{} {id}", self.settled.len())).into();
+            id = short_hash(&text!("{} {}", self.settled.len(), id));
         }
         self.ids.set_member(&id, true.into());
         id
     }
 
-    pub fn messages(&self) -> Json {
-        self.settled.iter().cloned().chain(self.open.iter().filter_map(|slot| slot.message.clone())).collect()
+    /// Gives up the messages. Calls that wait stay without a result.
+    pub fn take_messages(&mut self) -> Json {
+        let mut messages = std::mem::take(&mut self.settled);
+        for slot in &self.open {
+            push_present(&mut messages, slot.answer.clone());
+        }
+        messages.into()
     }
 
-    /// The system prompt and the other messages, as a [`Model`](super::Model) gets them.
-    pub fn for_model(&self, system: &Json) -> (Option<Text>, Json) {
-        let (mut system, mut shown, mut calls) = (text_of(system), Vec::new(), Vec::new().into_iter());
-        for message in &self.settled {
-            let (role, content) = (message.get("role"), message.get("content"));
-            let blocks = || for_model(&object! { "content": &content }, usize::MAX);
+    /// The `system`, `messages` and `tools` of a [`ModelRequest`](super::ModelRequest). It closes the last turn.
+    pub fn for_model(&mut self, system: Json, offer: &Offer) -> Json {
+        self.settle();
+        let (mut system, mut shown, mut calls) = (text_of(system), Array::new(), Json::default().items());
+        for index in 0..self.settled.len() {
+            let mut message = Object::from(&self.settled.at(index));
+            let (role, mut content) = (message.get("role"), message.get("content"));
             if role.is("system") {
-                append_line(&mut system, &text_of(&listed(content)));
-            } else if role.is("assistant") {
-                let aliased = |call: Json| {
-                    call.with("name", alias(&call.get("name").to_text())).with("arguments", written_arguments(&call))
-                };
-                let turn: Vec<Json> = message.get("toolCalls").items().map(aliased).collect();
-                let message = message.with("content", text_of(&listed(content)).well_formed());
-                shown.push(message.with("toolCalls", (!turn.is_empty()).then(|| turn.clone())));
-                calls = turn.into_iter();
-            } else if role.is("tool") {
-                shown.push(message.with("content", blocks()).with("name", calls.next().map(|call| call.get("name"))));
-            } else if content.kind() == Kind::String {
-                shown.push(message.with("content", text_of(&blocks())));
-            } else {
-                shown.push(message.with("content", blocks()));
+                append_line(&mut system, text_of(content));
+                continue;
             }
+            if role.is("assistant") {
+                let shown_call = |call: Json| aliased(&call).with("arguments", written_arguments(&call));
+                let shown_calls = message.get("toolCalls").each(shown_call);
+                calls = shown_calls.items();
+                message.set("toolCalls", shown_calls.filled());
+                content = text_of(content).well_formed().into();
+            } else {
+                let was_string = content.kind() == Kind::String;
+                content = for_model(&object! { "content": content }, usize::MAX);
+                if role.is("tool") {
+                    message.set("name", calls.next().unwrap_or_default().get("name"));
+                } else if was_string {
+                    content = text_of(content).into();
+                }
+            }
+            shown.push(message.with("content", content));
         }
-        ((!system.is_empty()).then(|| system.well_formed()), shown.into())
+        let system = (!system.is_empty()).then(|| system.well_formed());
+        object! { "system": system, "messages": shown, "tools": offer.shown.each(|tool| tool) }
     }
 }

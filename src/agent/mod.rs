@@ -9,14 +9,17 @@ mod content;
 mod history;
 pub(crate) mod limits;
 mod model;
+mod names;
 mod offer;
 mod options;
 mod outcome;
+mod pointer;
 mod providers;
 mod raw;
 mod runner;
 mod sampling;
 mod schema;
+pub(crate) mod shape;
 
 use std::collections::VecDeque;
 use std::task::Poll;
@@ -25,12 +28,14 @@ use futures::{FutureExt, Stream};
 pub use history::user;
 pub use model::{End, Model, ModelRequest, Turn};
 pub use offer::{Offer, result_content, result_messages};
+#[cfg(all(feature = "js", target_arch = "wasm32"))]
+pub(crate) use options::size_setting;
 pub use options::{Approval, RunOptions};
 pub use outcome::{Call, Event, Outcome, StopReason, Usage};
 pub use providers::{Api, Provider, anthropic, gemini, openai};
 pub(crate) use runner::run;
 
-use crate::host::{BoxFuture, Lock, Shared, Signal};
+use crate::host::{BoxFuture, Listener, Lock, Shared, Signal};
 use crate::toolbox::Toolbox;
 use crate::{Client, Json, Result};
 
@@ -58,7 +63,7 @@ pub(crate) fn stream<'a>(
     let inbox = Shared::new((Lock::new(VecDeque::new()), futures::task::AtomicWaker::new()));
     let (mut options, closing, sender) = (options.clone(), closing.clone(), inbox.clone());
     let listener = options.on_event.take();
-    options.on_event = Some(crate::host::Listener::new(move |event: Json| {
+    options.on_event = Some(Listener::new(move |event: Json| {
         listener.iter().for_each(|listener| listener.tell(event.clone()));
         sender.0.with(|queue| queue.push_back(Ok(Event::from(event))));
         sender.1.wake();

@@ -1,5 +1,7 @@
 //! What the loop asks of a model, and what it gets back.
 
+use std::ops::Deref;
+
 use super::{Api, Usage};
 use crate::host::{BoxFuture, Listener, Lock, Shareable, Shared};
 use crate::{Json, Options, Result, Text, object};
@@ -35,23 +37,44 @@ impl<M: Model + ?Sized> Model for Shared<M> {
 }
 
 /// The conversation so far. Tools go by their aliases throughout.
+///
+/// It derefs to its [`Json`], which also has what a sampling server asked for: `maxTokens`, `temperature`,
+/// `stopSequences`, and a `toolChoice` of `auto`, `required` or `none`.
 pub struct ModelRequest<'a> {
-    /// The system prompt, with the history's system messages.
-    pub system: Option<Text>,
-    /// An array of user, assistant and tool messages. Each call is followed by its result.
-    pub messages: Json,
-    /// An array of `{ name, description, inputSchema }`.
-    pub tools: Json,
-    /// The most output that a sampling server asked for.
-    pub max_tokens: Option<u64>,
-    /// A sampling server's `auto`, `required` or `none`.
-    pub tool_choice: Option<Text>,
-    pub(crate) options: &'a Options,
-    pub(crate) on_event: Option<Listener>,
-    pub(crate) streamed: Lock<Text>,
+    conversation: Json,
+    pub(super) options: &'a Options,
+    on_event: Option<Listener>,
+    streamed: Lock<Text>,
 }
 
-impl ModelRequest<'_> {
+impl Deref for ModelRequest<'_> {
+    type Target = Json;
+
+    fn deref(&self) -> &Json {
+        &self.conversation
+    }
+}
+
+impl<'a> ModelRequest<'a> {
+    pub(super) fn new(conversation: Json, options: &'a Options, on_event: Option<Listener>) -> Self {
+        ModelRequest { conversation, options, on_event, streamed: Lock::default() }
+    }
+
+    /// The system prompt, with the history's system messages.
+    pub fn system(&self) -> Option<Text> {
+        self.text("system")
+    }
+
+    /// An array of user, assistant and tool messages. Each call is followed by its result.
+    pub fn messages(&self) -> Json {
+        self.get("messages")
+    }
+
+    /// An array of `{ name, description, inputSchema }`.
+    pub fn tools(&self) -> Json {
+        self.get("tools")
+    }
+
     /// Passes on a piece of the answer as it is written.
     pub fn stream_text(&self, text: &Text) {
         self.streamed.with(|streamed| streamed.append(text));
@@ -61,6 +84,16 @@ impl ModelRequest<'_> {
     /// Passes on a piece of the model's reasoning.
     pub fn stream_reasoning(&self, text: &Text) {
         self.stream("reasoning", text);
+    }
+
+    /// Streams the text of a turn that streamed none, and fills in the text of one that only streamed it.
+    pub(super) fn reconcile(&self, turn: &mut Turn) {
+        let streamed = self.streamed.get();
+        if streamed.is_empty() {
+            self.stream_text(&turn.text);
+        } else if turn.text.is_empty() {
+            turn.text = streamed;
+        }
     }
 
     fn stream(&self, kind: &str, text: &Text) {
@@ -96,8 +129,8 @@ pub enum End {
 pub struct Turn {
     /// The whole text, whether or not it was streamed.
     pub text: Text,
-    /// Each is `{ id, name, arguments }`, with the arguments as JSON text. The id may be left out.
-    pub calls: Vec<Json>,
+    /// An array of `{ id, name, arguments }`, with the arguments as JSON text. The id may be left out.
+    pub calls: Json,
     /// How it ended.
     pub end: End,
     /// What it cost.
@@ -114,7 +147,7 @@ impl Turn {
 
     /// Adds a call. `arguments` is JSON text.
     pub fn calling(mut self, name: &str, arguments: &str) -> Self {
-        self.calls.push(object! { "name": name, "arguments": arguments });
+        self.calls = self.calls.items().chain([object! { "name": name, "arguments": arguments }]).collect();
         self
     }
 }

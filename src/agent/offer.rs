@@ -1,121 +1,120 @@
 //! Tools as a model sees them, and the way back. People who keep a loop of their own start here.
 
-use super::{Api, arguments, content, history, schema};
-use crate::json::fingerprint;
-use crate::{Error, Json, Object, Result, Text, object};
-
-const LONGEST_NAME: usize = 64;
-/// Nine letters and digits are also the only form of call id that every provider takes.
-const HASH_LENGTH: usize = 9;
-
-pub(super) fn short_hash(text: &str) -> String {
-    let mut hash = fingerprint(text);
-    let mut digit = |_| {
-        let digit = char::from_digit((hash % 36) as u32, 36);
-        hash /= 36;
-        digit
-    };
-    (0..HASH_LENGTH).filter_map(&mut digit).collect()
-}
-
-pub(super) fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
-/// A name that every provider accepts. It depends on nothing else, so it is the same in every run and process.
-pub(super) fn alias(name: &Text) -> Text {
-    let real = String::from(name.clone());
-    let starts_well = real.bytes().next().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'_');
-    if starts_well && real.len() <= LONGEST_NAME && real.bytes().all(is_plain) {
-        return name.clone();
-    }
-    let bytes = (!starts_well).then_some(b'_').into_iter().chain(real.bytes()).take(LONGEST_NAME - HASH_LENGTH - 1);
-    let stem: String = bytes.map(|byte| if is_plain(byte) { byte.into() } else { '_' }).collect();
-    format!("{stem}_{}", short_hash(&real)).into()
-}
-
-/// The same for a property at the root of a schema, where Anthropic has a slightly wider rule.
-pub(super) fn property_alias(name: &Text) -> Text {
-    let real = String::from(name.clone());
-    let is_accepted = (1..=LONGEST_NAME).contains(&real.len()) && real.bytes().all(|it| is_plain(it) || it == b'.');
-    if is_accepted { name.clone() } else { alias(name) }
-}
+use super::history::{aliased, tool_message};
+use super::names::{LONGEST_NAME, alias};
+use super::shape::Shape;
+use super::{Api, arguments, content, schema};
+use crate::host::Listener;
+use crate::{Array, Error, Json, Object, Result, Text, object, text};
 
 /// A set of tools under safe names, with schemas that a provider accepts.
 #[derive(Clone, Default)]
 pub struct Offer {
     api: Option<Api>,
-    shown: Vec<Json>,
+    /// An array of `{ name, description, inputSchema }`.
+    pub(super) shown: Json,
     /// Each tool's definition, with its schema flattened, by alias.
-    by_alias: Object,
-    warnings: Vec<String>,
+    by_alias: Json,
+    pub(crate) warnings: Json,
 }
 
 impl Offer {
     /// Adapts `tools` for `api`, or for every API. One that can't be adapted is left out, with a warning.
     pub fn new(tools: impl IntoIterator<Item = impl Into<Json>>, api: Option<Api>) -> Self {
-        let mut offer = Offer { api, ..Offer::default() };
-        tools.into_iter().for_each(|tool| offer.add(&tool.into()));
-        offer
+        Self::of(&tools.into_iter().map(Into::into).collect(), api)
     }
 
-    fn add(&mut self, tool: &Json) {
-        if let Err(reason) = self.try_add(tool) {
-            let name = tool.get("name").to_text().excerpt(LONGEST_NAME * 2);
-            self.warnings.push(format!("The tool \"{name}\" is not offered to the model: {reason}."));
+    pub(crate) fn of(tools: &Json, api: Option<Api>) -> Self {
+        let (mut shown, mut by_alias, mut warnings) = (Array::new(), Object::new(), Array::new());
+        for tool in tools.items() {
+            match adapt(&tool, api, &mut by_alias) {
+                Ok(adapted) => shown.push(adapted),
+                Err(reason) => {
+                    let name = tool.written("name").excerpt(LONGEST_NAME * 2);
+                    warnings.push(text!("The tool \"{}\" is not offered to the model: {}.", name, reason.message()));
+                }
+            }
         }
-    }
-
-    fn try_add(&mut self, tool: &Json) -> Result<(), &'static str> {
-        let alias = alias(&tool.text("name").ok_or("it has no name")?);
-        if !self.by_alias.member(&alias).is_null() {
-            return Err("another tool has its name");
-        }
-        let original = tool.get("inputSchema");
-        let flat = schema::flatten(&original)?;
-        let adapted = schema::adapt(&original, &flat, self.api)?;
-        let description = tool.text("description").or_else(|| tool.text("title")).map(|text| text.well_formed());
-        self.shown.push(object! { "name": &alias, "description": description, "inputSchema": adapted });
-        self.by_alias.set_member(&alias, tool.with("inputSchema", flat));
-        Ok(())
+        Offer { api, shown: shown.into(), by_alias: by_alias.into(), warnings: warnings.into() }
     }
 
     /// The `tools` of a request to the API. Without an API, an array of `{ name, description, inputSchema }`.
     pub fn tools(&self) -> Json {
-        self.api.map_or_else(|| self.shown(), |api| api.tools(&self.shown()))
-    }
-
-    pub(super) fn shown(&self) -> Json {
-        self.shown.clone().into()
+        self.api.map_or_else(|| self.shown.clone(), |api| api.tools(&self.shown))
     }
 
     /// An object of the real names by alias.
     pub fn names(&self) -> Json {
         let mut names = Object::new();
-        Json::from(self.by_alias.clone())
-            .entries()
-            .for_each(|(alias, tool)| names.set_member(&alias, tool.get("name")));
+        for (alias, tool) in self.by_alias.entries() {
+            names.set_member(&alias, tool.get("name"));
+        }
         names.into()
     }
 
     /// Why each tool that was left out was.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.items().map(|warning| warning.to_text().into()).collect()
     }
 
-    /// The definition of the tool with this alias or real name.
-    pub(super) fn find(&self, name: &Text) -> Option<Json> {
-        self.by_alias.member(&alias(name)).present()
+    pub(super) fn warn(&self, listener: &Listener) {
+        for warning in self.warnings.items() {
+            listener.tell(warning);
+        }
+    }
+
+    /// The definition of the tool with this alias or real name, if there is one.
+    pub(super) fn find(&self, name: &Text) -> Json {
+        self.by_alias.member(&alias(name))
     }
 
     /// The real name and the arguments' text for a model's call. An error's message is meant for the model.
     pub fn resolve(&self, name: &Text, written: Text) -> Result<(Text, Text)> {
-        let unknown = || Error::config(format!("There is no tool named \"{}\".", name.excerpt(LONGEST_NAME * 2)));
-        let tool = self.find(name).ok_or_else(unknown)?;
-        let broken = || Error::config(format!("The arguments are not a JSON object: {}", written.excerpt(200)));
-        let object = arguments::as_object(written.clone()).ok_or_else(broken)?;
-        Ok((tool.get("name").to_text(), arguments::fit(object, &tool.get("inputSchema"))))
+        let arguments = self.arguments(&object! { "name": name, "arguments": written })?;
+        Ok((self.find(name).written("name"), arguments))
     }
+
+    /// The text to send for a call, which is `{ name, arguments }`.
+    pub(super) fn arguments(&self, call: &Json) -> Result<Text> {
+        let (name, written) = (call.written("name"), arguments::written_arguments(call));
+        let tool = self.find(&name);
+        let problem = match arguments::as_object(&written) {
+            _ if tool.is_null() => text!("There is no tool named \"{}\".", name.excerpt(LONGEST_NAME * 2)),
+            None => text!("The arguments are not a JSON object: {}", written.excerpt(200)),
+            Some(object) => return Ok(arguments::fit(object, &tool.get("inputSchema"))),
+        };
+        Err(Error::config(problem))
+    }
+
+    /// The call as callers see it, given the text of its `arguments`.
+    pub(super) fn described(&self, call: &Json, arguments: &Text) -> Json {
+        let (tool, parsed) = (self.find(&call.written("name")), Json::parse(arguments).unwrap_or_default());
+        object! {
+            "id": call.get("id"),
+            "name": tool.get("name").or(call.get("name")),
+            "arguments": if parsed.is_object() { parsed } else { object! {} },
+            "annotations": tool.get("annotations").present(),
+        }
+    }
+
+    /// The call with its real name and its arguments parsed, unless it can't be made.
+    pub(crate) fn resolved(&self, call: &Json) -> Result<Json> {
+        Ok(self.described(call, &self.arguments(call)?).without("annotations"))
+    }
+}
+
+/// Enters `tool` under its alias, and gives what the model sees of it.
+fn adapt(tool: &Json, api: Option<Api>, by_alias: &mut Object) -> Result<Json> {
+    let alias = alias(&tool.text("name").ok_or_else(|| Error::config("it has no name"))?);
+    if !by_alias.member(&alias).is_null() {
+        return Err(Error::config("another tool has its name"));
+    }
+    let original = tool.get("inputSchema");
+    let flat = schema::flatten(&original)?;
+    let adapted = schema::adapt(&original, &flat, api)?;
+    by_alias.set_member(&alias, tool.with("inputSchema", flat));
+    let description = tool.text("description").or_else(|| tool.text("title")).map(|text| text.well_formed());
+    Ok(object! { "name": alias, "description": description, "inputSchema": adapted })
 }
 
 /// The text and image blocks that a model should see of a tool's result, with about `max_chars` of text at most.
@@ -123,11 +122,11 @@ pub fn result_content(result: &Json, max_chars: usize) -> Json {
     content::for_model(result, max_chars)
 }
 
-/// What to append to a conversation with `api` after one turn's calls. Each entry is `{ id, name, result }`.
-pub fn result_messages(api: Api, entries: &[Json], max_chars: usize) -> Vec<Json> {
-    let message = |entry: &Json| {
-        let message = history::tool_message(entry, &entry.get("result"), max_chars);
-        message.with("name", alias(&entry.get("name").to_text()))
-    };
-    api.results(&entries.iter().map(message).collect::<Vec<_>>())
+/// The array to append to a conversation with `api` after one turn's calls. Each entry is `{ id, name, result }`.
+pub fn result_messages(api: Api, entries: impl IntoIterator<Item = Json>, max_chars: usize) -> Json {
+    let mut messages = Array::new();
+    for entry in entries {
+        messages.push(tool_message(&aliased(&entry), &entry.get("result"), max_chars));
+    }
+    api.results(&messages.into())
 }

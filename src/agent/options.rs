@@ -19,6 +19,18 @@ pub enum Approval {
     Pause,
 }
 
+/// What JavaScript's `approve` would answer.
+impl From<Approval> for Json {
+    fn from(approval: Approval) -> Json {
+        if approval == Approval::Pause { "pause".into() } else { (approval == Approval::Allow).into() }
+    }
+}
+
+/// The member `key` of a settings object as a size from 1 up, or else `default`.
+pub(crate) fn size_setting(settings: &Json, key: &str, default: usize) -> Result<usize> {
+    Ok(number_setting(settings, key, 1)?.map_or(default, |size| size.try_into().unwrap_or(usize::MAX)))
+}
+
 /// A run's settings. `docs/loop.md` describes each, under its JavaScript name.
 #[derive(Clone)]
 #[must_use]
@@ -62,15 +74,23 @@ impl RunOptions {
 
     /// Takes the settings that are plain data from an object, under their JavaScript names.
     pub fn apply(mut self, settings: &Json) -> Result<Self> {
-        self.system = setting(settings, "system", Kind::String, "a string")?.unwrap_or(self.system);
-        self.tools = setting(settings, "tools", Kind::Array, "an array of names or a function")?.unwrap_or(self.tools);
-        if setting(settings, "parallel", Kind::Bool, "true or false")?.is_some() {
-            self.parallel = settings.flag("parallel");
-        }
-        for (key, field) in [("maxSteps", &mut self.max_steps), ("maxResultChars", &mut self.max_result_chars)] {
-            *field = number_setting(settings, key, 1)?.map_or(*field, |number| number.try_into().unwrap_or(usize::MAX));
-        }
+        self.read(settings)?;
         Ok(self)
+    }
+
+    pub(crate) fn read(&mut self, settings: &Json) -> Result<()> {
+        if let Some(system) = setting(settings, "system", Kind::String, "a string")? {
+            self.system = system;
+        }
+        if let Some(tools) = setting(settings, "tools", Kind::Array, "an array of names or a function")? {
+            self.tools = tools;
+        }
+        if let Some(parallel) = setting(settings, "parallel", Kind::Bool, "true or false")? {
+            self.parallel = parallel.is_true();
+        }
+        self.max_steps = size_setting(settings, "maxSteps", self.max_steps)?;
+        self.max_result_chars = size_setting(settings, "maxResultChars", self.max_result_chars)?;
+        Ok(())
     }
 
     /// The system prompt.
@@ -119,11 +139,7 @@ impl RunOptions {
 
     /// Decides on each call. Without it, tools that are marked destructive pause and the others run.
     pub fn approve<F: Reply<Approval>>(self, decide: impl Fn(Call) -> F + Shareable + 'static) -> Self {
-        let as_json = |approval| match approval {
-            Approval::Pause => Json::from("pause"),
-            _ => Json::from(approval == Approval::Allow),
-        };
-        RunOptions { approve: Some(Handler::from_async(move |call| decide(Call(call)).map_ok(as_json))), ..self }
+        RunOptions { approve: Some(Handler::from_async(move |call| decide(Call(call)).map_ok(Json::from))), ..self }
     }
 
     /// Ends the run with [`StopReason::Aborted`](super::StopReason::Aborted) when `signal` fires.
@@ -133,6 +149,6 @@ impl RunOptions {
 
     /// Hears of each event.
     pub fn on_event(self, listener: impl Fn(Event) + Shareable + 'static) -> Self {
-        RunOptions { on_event: Some(crate::host::Listener::new(move |event: Json| listener(event.into()))), ..self }
+        RunOptions { on_event: Some(Listener::new(move |event: Json| listener(event.into()))), ..self }
     }
 }

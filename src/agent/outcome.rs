@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use crate::{Json, Progress, ToolResult, object};
+use crate::{Json, Progress, Text, ToolResult, object};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,30 +49,39 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub(super) fn add(&mut self, more: Usage) {
+    /// Reads the input, the output and the cached input, each as a sum of paths such as `a+b.c`.
+    pub(super) fn read(usage: &Json, [input, output, cached]: &[&str; 3]) -> Self {
+        Usage {
+            input_tokens: sum(usage, input),
+            output_tokens: sum(usage, output),
+            cached_input_tokens: sum(usage, cached),
+        }
+    }
+
+    pub(super) fn add(&mut self, more: &Usage) {
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
         self.cached_input_tokens = self.cached_input_tokens.saturating_add(more.cached_input_tokens);
     }
 }
 
-/// The sum of the counts under `keys`.
-pub(super) fn tokens(usage: &Json, keys: &[&str]) -> u64 {
-    keys.iter().filter_map(|key| usage.count(key)).fold(0, u64::saturating_add)
+fn sum(usage: &Json, paths: &str) -> u64 {
+    let mut sum = 0_u64;
+    for path in Text::from(paths).pieces("+") {
+        let count = path.pieces(".").fold(usage.clone(), |parent, key| parent.member(&key));
+        sum = sum.saturating_add(count.as_count().unwrap_or(0));
+    }
+    sum
 }
 
 impl From<Json> for Usage {
     fn from(usage: Json) -> Self {
-        Usage {
-            input_tokens: tokens(&usage, &["inputTokens"]),
-            output_tokens: tokens(&usage, &["outputTokens"]),
-            cached_input_tokens: tokens(&usage, &["cachedInputTokens"]),
-        }
+        Usage::read(&usage, &["inputTokens", "outputTokens", "cachedInputTokens"])
     }
 }
 
-impl From<Usage> for Json {
-    fn from(Usage { input_tokens, output_tokens, cached_input_tokens }: Usage) -> Self {
+impl From<&Usage> for Json {
+    fn from(&Usage { input_tokens, output_tokens, cached_input_tokens }: &Usage) -> Self {
         object! { "inputTokens": input_tokens, "outputTokens": output_tokens, "cachedInputTokens": cached_input_tokens }
     }
 }
@@ -118,7 +127,7 @@ impl Deref for Call {
 
 /// How a run ended. It derefs to its [`Json`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome(pub(super) Json);
+pub struct Outcome(pub(crate) Json);
 
 impl Outcome {
     /// The text of the model's last turn.

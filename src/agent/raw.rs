@@ -1,47 +1,52 @@
 //! Parts of JSON text as they were written, since parsing rounds long numbers.
 
-use crate::{Json, Text};
+use super::shape::Shape;
+use crate::{Array, Json, Object, Text};
 
-/// The elements of an array, or the names and values of an object in turn. `text` must be valid JSON.
-pub(super) fn children(text: &str) -> Vec<&str> {
-    let (mut children, mut start, mut depth) = (Vec::new(), 0, 0_usize);
-    let (mut in_string, mut is_escaped) = (false, false);
-    for (position, byte) in text.bytes().enumerate() {
-        if in_string {
-            in_string = is_escaped || byte != b'"';
-            is_escaped = !is_escaped && byte == b'\\';
-            continue;
-        }
-        if depth == 1 && matches!(byte, b',' | b':' | b']' | b'}') {
-            children.extend(text.get(start..position).map(str::trim_ascii).filter(|child| !child.is_empty()));
-        }
-        if depth == 0 || (depth == 1 && matches!(byte, b',' | b':')) {
-            start = position + 1;
-        }
+/// The object or the array that `text` spells, with each of its values left as text. `text` must be valid JSON.
+pub(super) fn children(text: &Text) -> Json {
+    let source = String::from(text);
+    let (mut elements, mut members, mut name) = (Array::new(), Object::new(), None);
+    let (mut start, mut depth, mut in_string, mut is_escaped) = (0, 0, false, false);
+    for (position, byte) in source.bytes().enumerate() {
         match byte {
+            _ if in_string => {
+                in_string = is_escaped || byte != b'"';
+                is_escaped = !is_escaped && byte == b'\\';
+            }
+            b',' | b':' | b']' | b'}' if depth == 1 => {
+                let child = Text::from(source.get(start..position).unwrap_or_default()).trimmed();
+                start = position + 1;
+                match &name {
+                    _ if byte == b':' => name = Json::parse(&child).unwrap_or_default().into_text(),
+                    Some(name) => members.set_member(name, child.into()),
+                    None if child.is_empty() => {}
+                    None => elements.push(child),
+                }
+                if byte == b'}' {
+                    return members.into();
+                }
+            }
             b'"' => in_string = true,
+            b'[' | b'{' if depth == 0 => (start, depth) = (position + 1, 1),
             b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
+            b']' | b'}' => depth -= 1,
             _ => {}
         }
     }
-    children
+    elements.into()
 }
 
-/// The string that the JSON text `name` spells.
-pub(super) fn unquote(name: &str) -> Text {
-    name.parse::<Json>().unwrap_or_default().to_text()
+/// The text under a path such as `choices.0.delta`. It is empty if there is none.
+pub(super) fn at(text: &Text, path: &str) -> Text {
+    let mut text = text.clone();
+    for step in Text::from(path).pieces(".") {
+        text = children(&text).child(step).into_text().unwrap_or_default();
+    }
+    text
 }
 
-/// The text under `path`, where `0` steps to the first element of an array. It is empty if there is none.
-pub(super) fn at<'a>(text: &'a str, path: &[&str]) -> &'a str {
-    path.iter().fold(text, |text, step| {
-        let children = children(text);
-        if *step == "0" {
-            return children.first().copied().unwrap_or_default();
-        }
-        // Of two members with one name, parsers keep the last.
-        let member = children.as_chunks().0.iter().rfind(|[name, _]| unquote(name).is(step));
-        member.map_or("", |[_, value]| value)
-    })
+/// The same for each element of the array under `path`.
+pub(super) fn elements_at(text: &Text, path: &str) -> Json {
+    children(&at(text, path))
 }

@@ -1,10 +1,11 @@
 //! The steps of a run, and how it ends.
 
 use super::history::History;
+use super::shape::Shape;
 use super::{End, ModelRequest, Offer, Outcome, RunOptions, StopReason, Turn, Usage};
-use crate::host::{BoxFuture, Lock, Signal, unless};
+use crate::host::{BoxFuture, Signal, Work, done, either, mapped, unless};
 use crate::toolbox::Toolbox;
-use crate::{Error, Json, Result, Text, object};
+use crate::{Array, Error, Json, Result, Text, object, text};
 
 pub(super) struct Run<'a> {
     pub toolbox: &'a dyn Toolbox,
@@ -15,8 +16,10 @@ pub(super) struct Run<'a> {
     text: Text,
     usage: Usage,
     steps: usize,
-    pub results: Vec<Json>,
-    pub pending: Vec<Json>,
+    /// How the last turn ended, unless the model has more to say.
+    answered: Option<StopReason>,
+    pub results: Array,
+    pub pending: Array,
 }
 
 /// Runs the loop over `toolbox`. It fails with `closed` once `closing` fires.
@@ -26,151 +29,156 @@ pub(crate) fn run<'a>(
     input: Json,
     options: &'a RunOptions,
 ) -> BoxFuture<'a, Result<Outcome>> {
+    let mut run = Box::new(Run {
+        toolbox,
+        options,
+        closing,
+        history: History::default(),
+        offer: Offer::default(),
+        text: Text::default(),
+        usage: Usage::default(),
+        steps: 0,
+        answered: None,
+        results: Array::new(),
+        pending: Array::new(),
+    });
     Box::pin(async move {
-        let mut run = Run {
-            toolbox,
-            options,
-            closing,
-            history: History::read(&input)?,
-            offer: Offer::default(),
-            text: Text::default(),
-            usage: Usage::default(),
-            steps: 0,
-            results: Vec::new(),
-            pending: Vec::new(),
-        };
+        run.history.read(input)?;
         let ended = run.drive().await;
-        run.conclude(ended)
+        run.conclude(ended).map(Outcome)
     })
 }
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     pub fn is_stopped(&self) -> bool {
         self.options.signal.has_fired() || self.closing.has_fired()
     }
 
     pub fn stopped(&self) -> BoxFuture<'static, ()> {
-        Box::pin(futures::FutureExt::map(unless(self.closing.fired(), self.options.signal.fired()), drop))
+        either(self.closing.fired(), self.options.signal.fired())
     }
 
     /// Gives nothing if the run is stopped first.
-    pub async fn wait(&self, work: BoxFuture<'_, Result<Json>>) -> Result<Json> {
+    pub fn wait<'w>(&self, work: Work<'w>) -> Work<'w> {
         if self.is_stopped() {
-            return Ok(Json::default());
+            return done(Ok(Json::default()));
         }
-        unless(self.stopped(), work).await.unwrap_or(Ok(Json::default()))
+        mapped(unless(self.stopped(), work), |outcome| outcome.unwrap_or(Ok(Json::default())))
     }
 
-    pub fn emit(&self, event: Json) {
+    pub fn emit(&self, kind: &str, key: &str, value: Json) {
+        self.tell(object! { "type": kind, key: value });
+    }
+
+    pub fn tell(&self, event: Json) {
         if let Some(listener) = &self.options.on_event {
             listener.tell(event);
         }
     }
 
-    pub fn warn(&self, message: &str) {
+    pub fn warn(&self, message: Text) {
         self.toolbox.options().on_warning.tell(message);
     }
 
-    async fn drive(&mut self) -> Result<StopReason> {
-        let mut names = self.options.tools.clone();
-        let wants_tools = names.is_null() || !names.is_empty();
-        let listed = if wants_tools { self.wait(self.toolbox.tools()).await? } else { Json::default() };
-        if let Some(filter) = self.options.filter.as_ref().filter(|_| !self.is_stopped()) {
-            names = self.wait(filter.ask(listed.clone())).await?;
-        }
-        if !self.is_stopped() {
-            self.make_offer(&listed, &names);
-            self.history.prompt_if_needed();
-        }
-        loop {
-            self.run_calls().await?;
-            if self.is_stopped() {
-                return Ok(StopReason::Aborted);
+    /// Gives the name of the reason to stop.
+    fn drive(&mut self) -> Work<'_> {
+        Box::pin(async move {
+            let (mut names, mut listed) = (self.options.tools.clone(), Json::default());
+            if names.is_null() || !names.is_empty() {
+                listed = self.wait(self.toolbox.tools()).await?;
             }
-            if !self.pending.is_empty() {
-                return Ok(StopReason::NeedsApproval);
+            if let Some(filter) = &self.options.filter
+                && !self.is_stopped()
+            {
+                names = self.wait(filter.ask(listed.clone())).await?;
             }
-            if self.steps >= self.options.max_steps {
-                return Ok(StopReason::MaxSteps);
+            if !self.is_stopped() {
+                self.make_offer(&listed, &names);
+                self.history.prompt_if_needed();
             }
-            let request = self.request();
-            let turn = unless(self.stopped(), self.options.model.respond(&request)).await.transpose()?;
-            if let Some(reason) = self.take_turn(turn, &request) {
-                return Ok(reason);
+            loop {
+                self.run_calls().await?;
+                if let Some(reason) = self.reason_to_stop() {
+                    return Ok(reason.as_str().into());
+                }
+                let conversation = self.history.for_model(self.options.system.clone(), &self.offer);
+                let request = ModelRequest::new(conversation, self.toolbox.options(), self.options.on_event.clone());
+                let turn = unless(self.stopped(), self.options.model.respond(&request)).await.transpose()?;
+                self.take_turn(turn, &request);
             }
+        })
+    }
+
+    fn reason_to_stop(&self) -> Option<StopReason> {
+        match self.answered {
+            None if self.is_stopped() => Some(StopReason::Aborted),
+            None if !self.pending.is_empty() => Some(StopReason::NeedsApproval),
+            None if self.steps >= self.options.max_steps => Some(StopReason::MaxSteps),
+            answered => answered,
         }
     }
 
     /// The tools are fixed for the run, as prompt caches and signed thinking depend on them.
     fn make_offer(&mut self, listed: &Json, names: &Json) {
-        let is_named = |tool: &Json, name: &Json| tool.get("name").to_text() == name.to_text();
-        let mut tools: Vec<Json> = self.options.local_tools.iter().map(|(definition, _)| definition.clone()).collect();
-        tools.extend(listed.items().filter(|tool| names.is_null() || names.items().any(|name| is_named(tool, &name))));
-        for name in names.items().filter(|name| !tools.iter().any(|tool| is_named(tool, name))) {
-            self.warn(&format!("`tools` names {name}, which no server offers."));
+        let mut tools = Array::new();
+        for (definition, _) in &self.options.local_tools {
+            tools.push(definition);
         }
-        self.offer = Offer::new(tools, self.options.model.schema_rules());
-        self.offer.warnings().iter().for_each(|warning| self.warn(warning));
+        for tool in listed.items() {
+            if names.is_null() || names.includes(tool.written("name")) {
+                tools.push(tool);
+            }
+        }
+        let tools = Json::from(tools);
+        let found = tools.each(|tool| tool.get("name"));
+        for name in names.items() {
+            if !found.includes(name.to_text()) {
+                self.warn(text!("`tools` names \"{}\", which no server offers.", name));
+            }
+        }
+        self.offer = Offer::of(&tools, self.options.model.schema_rules());
+        self.offer.warn(&self.toolbox.options().on_warning);
     }
 
-    fn request(&mut self) -> ModelRequest<'a> {
-        self.history.settle();
-        let (system, messages) = self.history.for_model(&self.options.system);
-        ModelRequest {
-            system,
-            messages,
-            tools: self.offer.shown(),
-            max_tokens: None,
-            tool_choice: None,
-            options: self.toolbox.options(),
-            on_event: self.options.on_event.clone(),
-            streamed: Lock::default(),
-        }
-    }
-
-    /// Records a turn, or what was said of one before the run was stopped, and says whether that ends the run.
-    fn take_turn(&mut self, turn: Option<Turn>, request: &ModelRequest) -> Option<StopReason> {
-        self.text = request.streamed.get();
-        let Some(mut turn) = turn else {
-            self.history.add_turn(Turn { text: self.text.clone(), ..Turn::default() }, &self.offer);
-            return Some(StopReason::Aborted);
-        };
-        if self.text.is_empty() {
-            request.stream_text(&turn.text);
-        } else if turn.text.is_empty() {
-            turn.text = self.text.clone();
-        }
+    /// Records a turn, or what was said of one before the run was stopped.
+    fn take_turn(&mut self, turn: Option<Turn>, request: &ModelRequest) {
+        let is_whole = turn.is_some();
+        let mut turn = turn.unwrap_or_default();
+        request.reconcile(&mut turn);
         self.text = turn.text.clone();
-        self.steps += 1;
-        self.usage.add(turn.usage);
-        self.emit(object! { "type": "step", "usage": turn.usage });
-        let reason = match turn.end {
-            End::Done => turn.calls.is_empty().then_some(StopReason::Done),
-            End::Length => Some(StopReason::Length),
-            End::Refusal => Some(StopReason::Refusal),
-            End::Unfinished => None,
-        };
-        self.history.add_turn(turn, &self.offer);
-        reason
+        self.history.add_turn(&turn, &self.offer);
+        if is_whole {
+            self.steps += 1;
+            self.usage.add(&turn.usage);
+            self.emit("step", "usage", (&turn.usage).into());
+            self.answered = match turn.end {
+                End::Done if turn.calls.is_empty() => Some(StopReason::Done),
+                End::Length => Some(StopReason::Length),
+                End::Refusal => Some(StopReason::Refusal),
+                End::Done | End::Unfinished => None,
+            };
+        }
     }
 
-    fn conclude(mut self, ended: Result<StopReason>) -> Result<Outcome> {
-        let (messages, results) = (self.history.messages(), Json::from(std::mem::take(&mut self.results)));
-        let reason = match ended {
-            Ok(StopReason::Aborted) if !self.options.signal.has_fired() => Err(Error::closed()),
+    fn conclude(&mut self, ended: Result<Json>) -> Result<Json> {
+        let (messages, results) = (self.history.take_messages(), Json::from(std::mem::take(&mut self.results)));
+        let ended = match ended {
+            Ok(reason) if reason.is(StopReason::Aborted.as_str()) && !self.options.signal.has_fired() => {
+                Err(Error::closed())
+            }
             ended => ended,
         };
-        let reason = reason.map_err(|error| error.with("messages", &messages).with("toolResults", &results))?;
+        let reason = ended.map_err(|error| error.with("messages", &messages).with("toolResults", &results))?;
         let outcome = object! {
             "text": &self.text,
             "messages": messages,
-            "stopReason": reason.as_str(),
-            "usage": self.usage,
+            "stopReason": reason,
+            "usage": &self.usage,
             "steps": self.steps,
             "toolResults": results,
             "pending": std::mem::take(&mut self.pending),
         };
-        self.emit(object! { "type": "done", "result": &outcome });
-        Ok(Outcome(outcome))
+        self.emit("done", "result", outcome.clone());
+        Ok(outcome)
     }
 }

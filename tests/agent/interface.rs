@@ -14,7 +14,7 @@ struct Caller(&'static str);
 impl Model for Caller {
     fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
         Box::pin(async move {
-            Ok(match request.messages.items().find(|message| message.get("role").is("tool")) {
+            Ok(match request.messages().items().find(|message| message.get("role").is("tool")) {
                 Some(result) => Turn::saying(&result.get("content").at(0).string_or_empty("text")),
                 None => Turn::default().calling(self.0, r#"{"n":9007199254740993}"#),
             })

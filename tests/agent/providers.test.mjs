@@ -38,6 +38,12 @@ test('each provider has its own address and header for the key', async (t) => {
       'https://generativelanguage.googleapis.com/v1beta/models/test-model:streamGenerateContent?alt=sse',
       'x-goog-api-key',
     ],
+    [
+      'gemini',
+      'http://localhost:1/?a=b#part',
+      'http://localhost:1/v1beta/models/test-model:streamGenerateContent?a=b&alt=sse',
+      'x-goog-api-key',
+    ],
   ];
   for (const [api, baseUrl, url, header] of cases) {
     const [request] = (await play(t, api, [], { baseUrl, apiKey: `${KEY}\n`, maxRetries: 0 })).requests;
@@ -326,4 +332,31 @@ test('output that the provider calls broken is an error, and is asked for again 
     assert.deepEqual([out.code, delays.length], ['model', 1]);
     assert.match(out.message, message);
   }
+});
+
+test("Anthropic's citations stay on their text, and go back with it", async (t) => {
+  const page = { type: 'web_search_result_location', url: 'https://example.com/', encrypted_index: 'INDEX' };
+  const passage = { type: 'char_location', cited_text: 'Snow.', document_index: 0 };
+  const piece = (delta) => ({ type: 'content_block_delta', index: 0, delta });
+  const stream = sse(
+    { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '', citations: [] } },
+    piece({ type: 'citations_delta', citation: page }),
+    piece({ type: 'citations_delta', citation: { ...passage, file_id: null } }),
+    piece({ type: 'text_delta', text: 'It snows.' }),
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason: 'end_turn' } },
+    { type: 'message_stop' },
+  );
+  const { client, out } = await play(t, 'anthropic', [stream]);
+  const { model, requests } = playing('anthropic', []);
+  await client.run(out.messages, { model });
+  assert.deepEqual(requests[0].body.messages[1].content, [
+    { type: 'text', text: 'It snows.', citations: [page, passage] },
+  ]);
+});
+
+test('an error has no field but those that are documented', async (t) => {
+  const { out } = await play(t, 'chat', [failing(503, { message: 'Busy' })], { maxRetries: 0 });
+  const fields = Object.keys(out).filter((name) => name !== 'name');
+  assert.deepEqual(fields.toSorted(), ['code', 'data', 'messages', 'status', 'toolResults']);
 });

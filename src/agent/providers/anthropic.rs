@@ -1,155 +1,164 @@
 //! Anthropic Messages.
 
 use super::Wire;
-use super::draft::{Draft, begin};
-use super::request::{Context, Said, filled};
+use super::draft::{Draft, begin, index_of};
+use super::failures::outage;
+use super::messages::{Said, is_image};
 use crate::agent::content::text_block;
 use crate::agent::limits::ANTHROPIC_MAX_TOKENS;
-use crate::agent::outcome::tokens;
-use crate::agent::{End, ModelRequest, Usage, raw};
-use crate::{Json, Object, Result, Text, object};
+use crate::agent::shape::{Shape, concatenated, is_blank};
+use crate::agent::{End, raw};
+use crate::{Array, Json, Result, Text, object, text};
 
-pub(super) const WIRE: Wire = Wire { name: "anthropic", tools, user, assistant, results, body, read, finish };
+pub(super) const HOME: &str = "https://api.anthropic.com";
+
+pub(super) const WIRE: Wire = Wire {
+    name: "anthropic",
+    home: HOME,
+    path: "/messages",
+    key_header: "x-api-key",
+    usage: [
+        "input_tokens+cache_creation_input_tokens+cache_read_input_tokens",
+        "output_tokens",
+        "cache_read_input_tokens",
+    ],
+    tools,
+    user,
+    assistant,
+    results,
+    body,
+    read,
+    finish,
+};
 
 fn tools(shown: &Json) -> Json {
-    shown
-        .items()
-        .map(|tool| tool.with("input_schema", tool.get("inputSchema")).with("inputSchema", Json::default()))
-        .collect()
+    shown.each(|tool| tool.without("inputSchema").with("input_schema", tool.get("inputSchema")))
 }
 
-fn blocks(content: &Json) -> Json {
-    let image = |block: Json| {
-        let source = object! { "type": "base64", "media_type": block.get("mimeType"), "data": block.get("data") };
-        object! { "type": "image", "source": source }
-    };
-    content.items().map(|block| if block.has("data") { image(block) } else { block }).collect()
+fn block(block: Json) -> Json {
+    if !is_image(&block) {
+        return block;
+    }
+    let source = object! { "type": "base64", "media_type": block.get("mimeType"), "data": block.get("data") };
+    object! { "type": "image", "source": source }
 }
 
 fn user(content: &Json) -> Json {
-    object! { "role": "user", "content": blocks(content) }
+    crate::agent::user(content.each(block))
 }
 
-fn tool_use(block: &Json, call: &Json) -> Json {
-    let block = Object::from(block).with("type", "tool_use").with("id", call.get("id"));
-    block.with("name", call.get("name")).with("input", call.get("input")).into()
+fn tool_use(call: &Json) -> Json {
+    object! { "type": "tool_use", "id": call.get("id"), "name": call.get("name"), "input": call.get("input") }
 }
 
-fn assistant(said: &Said) -> Vec<Json> {
-    let content = said.echo(|block| block.get("type").is("tool_use"), tool_use).unwrap_or_else(|| {
-        let text = (!said.text.is_empty()).then(|| text_block(&said.text));
-        text.into_iter().chain(said.calls.iter().map(|call| tool_use(&Json::default(), call))).collect()
-    });
-    Vec::from_iter(filled(content.into()).map(|content| object! { "role": "assistant", "content": content }))
+fn assistant(said: &Said, written: &mut Array) {
+    let content = said.parts(text_block(&said.text), |block| block.is_a("tool_use"), tool_use);
+    if !content.is_empty() {
+        written.push(object! { "role": "assistant", "content": content });
+    }
 }
 
-fn results(results: &[Json], _: &Context) -> Vec<Json> {
-    let block = |result: &Json| {
+fn results(results: &Json, _: &Json, written: &mut Array) {
+    written.push(crate::agent::user(results.each(|result| {
         object! {
             "type": "tool_result",
             "tool_use_id": result.get("toolCallId"),
-            "content": blocks(&result.get("content")),
+            "content": result.get("content").each(block),
             "is_error": result.flag("isError").then_some(true),
         }
-    };
-    vec![object! { "role": "user", "content": results.iter().map(block).collect::<Json>() }]
+    })));
 }
 
-fn body(messages: Vec<Json>, request: &ModelRequest, context: &Context) -> Json {
-    let choice = request.tool_choice.as_ref().filter(|_| !request.tools.is_empty());
-    let choice = choice.map(|mode| object! { "type": if mode.is("required") { "any".into() } else { mode.clone() } });
+fn body(turn: &Json) -> Json {
+    let choice = turn.get("toolChoice").present();
     object! {
-        "model": &context.model,
-        "max_tokens": context.max_tokens.unwrap_or(ANTHROPIC_MAX_TOKENS),
+        "model": turn.get("model"),
+        "max_tokens": turn.get("maxTokens").or(ANTHROPIC_MAX_TOKENS.into()),
+        "temperature": turn.get("temperature"),
+        "stop_sequences": turn.get("stopSequences"),
         "stream": true,
         "cache_control": object! { "type": "ephemeral" },
-        "system": request.system.clone(),
-        "tools": filled(tools(&request.tools)),
-        "tool_choice": choice,
-        "messages": messages,
+        "system": turn.get("system"),
+        "tools": turn.get("tools"),
+        "tool_choice": choice.map(|mode| object! { "type": if mode.is("required") { "any".into() } else { mode } }),
+        "messages": turn.get("messages"),
     }
 }
 
 fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
-    let (kind, index, delta) = (event.get("type"), event.count("index"), event.get("delta"));
-    if let Some(usage) = event.get("usage").or(event.get("message").get("usage")).present() {
-        draft.notes.set("usage", Object::from(&draft.notes.get("usage")).merge(&usage.without_nulls()));
+    draft.count(event.get("usage").or(event.get("message").get("usage")));
+    let (index, mut piece) = (index_of(event), event.get("delta"));
+    if event.is_a("content_block_start") {
+        piece = event.get("content_block");
+        let has_input = !piece.get("input").keys().is_empty();
+        let block = if has_input { piece.with("input", raw::at(data, "content_block.input")) } else { piece.clone() };
+        begin(&mut draft.parts, index, &block.without("signature"), None)?;
     }
-    if kind.is("content_block_start") {
-        let mut block = event.get("content_block");
-        draft.say(block.text("text"));
-        draft.think(block.text("thinking"));
-        if !block.get("input").keys().is_empty() {
-            block = block.with("input", raw::at(&String::from(data.clone()), &["content_block", "input"]));
-        }
-        begin(&mut draft.parts, index, &block, block.text("text").or_else(|| block.text("thinking")))?;
-    } else if kind.is("message_stop") {
+    if event.is_a("message_stop") {
         draft.is_closed = true;
-    } else if let Some(reason) = delta.string("stop_reason") {
-        draft.notes.set("mayCall", reason == "tool_use");
-        draft.end = Some(match reason.as_str() {
-            "max_tokens" | "model_context_window_exceeded" => End::Length,
-            "refusal" => End::Refusal,
-            "schema_enforcement_failed" => {
-                return Err(super::exchange::passing("The model's output broke its schema."));
-            }
-            "pause_turn" => End::Unfinished,
-            _ => End::Done,
-        });
+    } else if let Some(reason) = piece.text("stop_reason") {
+        draft.awaits_results = reason.is("tool_use");
+        draft.end = Some(end(&reason)?);
     } else if let Some(part) = draft.parts.iter_mut().rfind(|part| part.index == index) {
-        part.is_whole |= kind.is("content_block_stop");
-        ["text", "thinking", "partial_json"]
-            .iter()
-            .filter_map(|key| delta.text(key))
-            .for_each(|it| part.text.append(&it));
-        if let Some(more) = delta.text("signature") {
-            let mut signature = part.fields.get("signature").into_text().unwrap_or_default();
-            signature.append(&more);
-            part.fields.set("signature", signature);
+        part.is_whole |= event.is_a("content_block_stop");
+        let (text, thinking) = (piece.text("text"), piece.text("thinking"));
+        part.text
+            .append(&text.clone().or_else(|| thinking.clone()).unwrap_or_else(|| piece.text_or_empty("partial_json")));
+        if let Some(more) = piece.text("signature") {
+            part.fields = part.fields.with("signature", text!("{}{}", part.fields.text_or_empty("signature"), more));
         }
-        draft.say(delta.text("text"));
-        draft.think(delta.text("thinking"));
+        if piece.has("citation") {
+            part.citations.push(piece.get("citation"));
+        }
+        draft.say(text);
+        draft.think(thinking);
     }
     Ok(())
 }
 
-fn finish(draft: &mut Draft) {
-    let (notes, mut blocks) = (Json::from(std::mem::take(&mut draft.notes)), Vec::new());
-    let usage = notes.get("usage");
-    draft.turn.usage = Usage {
-        input_tokens: tokens(&usage, &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]),
-        output_tokens: tokens(&usage, &["output_tokens"]),
-        cached_input_tokens: tokens(&usage, &["cache_read_input_tokens"]),
-    };
-    for mut part in draft.parts.drain(..) {
-        let (kind, input) = (part.fields.get("type"), part.fields.get("input"));
-        if !input.is_null() && part.text.is_empty() {
-            part.text = input.to_text();
-        }
-        if kind.is("tool_use") {
-            if !part.is_whole && draft.turn.end == End::Done {
-                draft.turn.end = End::Length;
-            }
-            if !notes.flag("mayCall") {
-                continue;
-            }
-            draft
-                .turn
-                .calls
-                .push(object! { "id": part.fields.get("id"), "name": part.fields.get("name"), "arguments": part.text });
-            part.fields.remove("input");
-        } else if !input.is_null() {
-            part.fields.set("input", Json::parse(&part.text).unwrap_or(object! {}));
-        } else if kind.is("thinking") {
-            part.fields.set("thinking", part.text);
-        } else if kind.is("text") {
-            if part.text.excerpt(1_000).trimmed().is_empty() {
-                continue;
-            }
-            part.fields.set("text", part.text);
-        }
-        blocks.push(Json::from(part.fields));
+fn end(reason: &Text) -> Result<End> {
+    if reason.is("schema_enforcement_failed") {
+        return Err(outage("The model's output broke its schema."));
     }
-    draft.notes.set("parts", blocks);
-    draft.notes.set("unfinished", (draft.turn.end == End::Unfinished).then_some(true));
+    Ok(if reason.is_one_of("max_tokens model_context_window_exceeded") {
+        End::Length
+    } else if reason.is("refusal") {
+        End::Refusal
+    } else if reason.is("pause_turn") {
+        End::Unfinished
+    } else {
+        End::Done
+    })
+}
+
+fn finish(draft: &mut Draft) {
+    let mut blocks = Array::new();
+    for part in &mut std::mem::take(&mut draft.parts) {
+        let block = &part.fields;
+        if block.has("input") && part.text.is_empty() {
+            part.text = block.written("input");
+        }
+        if block.is_a("tool_use") {
+            if !part.is_whole {
+                draft.cut_short();
+            }
+            if draft.awaits_results {
+                draft.calls.push(block.with("arguments", &part.text));
+                blocks.push(block.without("input"));
+            }
+        } else if block.has("input") {
+            blocks.push(block.with("input", Json::parse(&part.text).unwrap_or(object! {})));
+        } else if !block.is_a("text") {
+            blocks.push(part.holding_text("thinking"));
+        } else if !is_blank(&part.text) {
+            let citations = concatenated(&block.get("citations"), &std::mem::take(&mut part.citations).into());
+            // A request's citations have no `file_id`.
+            let citations = citations.each(|citation| citation.without("file_id")).filled();
+            blocks.push(part.holding_text("text").with("citations", citations));
+        }
+    }
+    draft.native.set("parts", blocks);
+    if draft.end == Some(End::Unfinished) {
+        draft.native.set("unfinished", true);
+    }
 }

@@ -1,71 +1,99 @@
 //! A turn while its events come in.
 
 use crate::agent::limits::MAX_TURN_PARTS;
-use crate::agent::{End, ModelRequest, Turn};
-use crate::{Code, Error, Json, Object, Result, Text};
+use crate::agent::{End, ModelRequest};
+use crate::{Array, Code, Error, Json, Object, Result, Text, text};
 
 /// A block, an item or a call.
 pub(super) struct Part {
     /// The index that later events name it by.
-    pub index: Option<u64>,
-    pub fields: Object,
+    pub index: Option<usize>,
+    pub fields: Json,
     /// The text or the arguments so far.
     pub text: Text,
+    /// Anthropic's sources for the text.
+    pub citations: Array,
     /// Whether the stream has said that no more of it is coming.
     pub is_whole: bool,
 }
 
+impl Part {
+    /// The fields, with the text under `key` if there is any.
+    pub fn holding_text(&self, key: &str) -> Json {
+        if self.text.is_empty() { self.fields.clone() } else { self.fields.with(key, &self.text) }
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Draft<'a> {
-    request: &'a ModelRequest<'a>,
-    pub turn: Turn,
+    /// Where the text and the reasoning are passed on.
+    pub audience: Option<&'a ModelRequest<'a>>,
+    pub text: Text,
+    pub reasoning: Text,
+    pub calls: Array,
     pub parts: Vec<Part>,
     /// Chat's `reasoning_details`, which come beside its calls.
     pub details: Vec<Part>,
-    pub reasoning: Text,
-    /// What goes into the turn's `native`, and until then anything else that a format must remember.
-    pub notes: Object,
+    /// The counts of tokens, under the API's own names.
+    pub usage: Json,
+    /// What goes into the turn's `native`.
+    pub native: Object,
     /// Set by the event that says how the turn ends. A stream that closes without one has failed.
     pub end: Option<End>,
+    /// Whether the model refused in so many words, whatever `end` says.
+    pub has_refused: bool,
+    /// Whether Anthropic stopped for the sake of the calls.
+    pub awaits_results: bool,
+    /// Whether the reasoning came as `reasoning_content`, which servers want back.
+    pub echoes_reasoning: bool,
     /// Whether the last event has come.
     pub is_closed: bool,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(request: &'a ModelRequest<'a>) -> Self {
-        Draft {
-            request,
-            turn: Turn::default(),
-            parts: Vec::new(),
-            details: Vec::new(),
-            reasoning: Text::default(),
-            notes: Object::new(),
-            end: None,
-            is_closed: false,
+impl Draft<'_> {
+    pub fn say(&mut self, text: Option<Text>) {
+        if let (Some(text), Some(request)) = (text, self.audience) {
+            self.text.append(&text);
+            request.stream_text(&text);
         }
     }
 
-    pub fn say(&mut self, text: Option<Text>) {
-        let text = text.unwrap_or_default();
-        self.turn.text.append(&text);
-        self.request.stream_text(&text);
+    pub fn think(&mut self, text: Option<Text>) {
+        if let (Some(text), Some(request)) = (text, self.audience) {
+            self.reasoning.append(&text);
+            request.stream_reasoning(&text);
+        }
     }
 
-    pub fn think(&mut self, text: Option<Text>) {
-        let text = text.unwrap_or_default();
-        self.reasoning.append(&text);
-        self.request.stream_reasoning(&text);
+    /// Takes the counts that an event has. Later ones replace earlier ones.
+    pub fn count(&mut self, usage: Json) {
+        if usage.is_object() {
+            self.usage = self.usage.merged(&usage.without_nulls());
+        }
+    }
+
+    /// Notes that a call is incomplete, so that the turn is not taken for a finished one.
+    pub fn cut_short(&mut self) {
+        if self.end == Some(End::Done) {
+            self.end = Some(End::Length);
+        }
     }
 
     /// Whether the caller has seen any of it, so that a second attempt would repeat itself.
     pub fn has_spoken(&self) -> bool {
-        !self.turn.text.is_empty() || !self.reasoning.is_empty()
+        !self.text.is_empty() || !self.reasoning.is_empty()
     }
 }
 
-pub(super) fn begin(parts: &mut Vec<Part>, index: Option<u64>, fields: &Json, text: Option<Text>) -> Result<()> {
+pub(super) fn index_of(indexed: &Json) -> Option<usize> {
+    indexed.count("index").map(|index| index as usize)
+}
+
+pub(super) fn begin(parts: &mut Vec<Part>, index: Option<usize>, fields: &Json, text: Option<Text>) -> Result<()> {
     if parts.len() >= MAX_TURN_PARTS {
-        return Err(Error::new(Code::TooLarge, format!("The model's turn has over {MAX_TURN_PARTS} parts.")));
+        return Err(Error::new(Code::TooLarge, text!("The model's turn has over {} parts.", MAX_TURN_PARTS)));
     }
-    parts.push(Part { index, fields: fields.into(), text: text.unwrap_or_default(), is_whole: false });
+    let (fields, text) = (Object::from(fields).into(), text.unwrap_or_default());
+    parts.push(Part { index, fields, text, citations: Array::new(), is_whole: false });
     Ok(())
 }

@@ -1,199 +1,223 @@
 //! One turn over HTTP: sending, reading the stream, and trying again.
 
 use super::draft::Draft;
-use super::request::{api, build, credentials};
+use super::failures::{broken, model_error, objects_to, outage, refusal, reported};
+use super::request::{Plan, address, api, credentials};
 use super::{Api, Provider};
 use crate::agent::limits::MAX_TURN_BYTES;
-use crate::agent::{ModelRequest, Turn};
+use crate::agent::shape::Shape;
+use crate::agent::{End, ModelRequest, Turn, Usage};
 use crate::client::number_setting;
-use crate::error::{redact, sample};
-use crate::host::{BoxFuture, Chunk, Http, HttpRequest, Response, Shared, backoff, platform, unless};
+use crate::error::sample;
+use crate::host::{BoxFuture, Chunk, Http, Response, Shared, Work, backoff, platform, unless};
 use crate::limits::{MAX_MODEL_DELAY_MS, MAX_RETRIES, MODEL_TIMEOUT_MS};
 use crate::transport::events::Parser;
-use crate::{Code, Error, Json, Result, Text, object};
+use crate::{Code, Error, Fate, Json, Result, Text, object, text};
 
 const FIRST_DELAY_MS: u64 = 500;
 /// How much of the end of a body is kept, since that is where an error outside any event would be.
 const TAIL_LENGTH: usize = 16_384;
-/// Marks an error that another attempt may not meet.
-const PASSING: &str = "isPassing";
 
 struct Exchange<'a> {
-    api: Api,
-    http: Shared<dyn Http>,
     request: &'a ModelRequest<'a>,
-    credentials: Json,
+    plan: Plan,
+    http: Shared<dyn Http>,
     timeout_ms: u64,
     give_up_at: u64,
+    retries: u64,
+    failures: u32,
 }
 
-pub(super) async fn respond(provider: &Provider, request: &ModelRequest<'_>) -> Result<Turn> {
-    let (settings, options) = (&provider.settings, request.options);
-    let api = api(settings)?;
-    let no_http = || Error::config("A provider needs the `http` feature, or an `Http` of your own.");
-    let exchange = Exchange {
-        api,
-        http: provider.http.clone().or_else(platform::http).ok_or_else(no_http)?,
-        request,
-        credentials: credentials(api, settings)?,
-        timeout_ms: number_setting(settings, "timeoutMs", 1)?.unwrap_or(MODEL_TIMEOUT_MS),
-        give_up_at: options.runtime.now().saturating_add(options.max_total_ms),
-    };
-    let retries = number_setting(settings, "maxRetries", 0)?.unwrap_or(MAX_RETRIES.into());
-    let (mut failures, mut echoes) =
-        (0, request.messages.items().any(|it| it.get("native").get("api").is(api.as_str())));
-    loop {
-        let mut draft = Draft::new(request);
-        let Err(error) = exchange.attempt(build(api, settings, request, echoes)?, &mut draft).await else {
-            return Ok(finish(api, draft));
-        };
-        if echoes && refuses_echo(&error) {
-            echoes = false;
-            options.on_warning.tell(error.and("Sending the history again without its reasoning.").message());
-            continue;
-        }
-        let delay_ms =
-            error.field("retryAfterMs").as_f64().map_or_else(|| backoff(FIRST_DELAY_MS, failures), |ms| ms as u64);
-        let may_pass = error.field(PASSING).as_bool() == Some(true) && !draft.has_spoken();
-        if !may_pass || u64::from(failures) >= retries || delay_ms > MAX_MODEL_DELAY_MS {
-            return Err(error.with(PASSING, Json::default()));
-        }
-        failures += 1;
-        request.emit(object! { "type": "retry", "delayMs": delay_ms, "message": error.message() });
-        options.runtime.sleep(delay_ms).await;
-    }
-}
-
-fn finish(api: Api, mut draft: Draft) -> Turn {
-    draft.turn.end = draft.end.unwrap_or_default();
-    (api.wire().finish)(&mut draft);
-    Turn { native: draft.notes.with("api", api.as_str()).into(), ..draft.turn }
-}
-
-/// Signed reasoning is bound to its model, account, tools and earlier messages, any of which may have changed.
-fn refuses_echo(error: &Error) -> bool {
-    let names_it = ["thinking", "signature", "reasoning", "encrypted"].iter().any(|word| error.message().has(word));
-    matches!(error.status(), Some(400 | 422)) && names_it
-}
-
-pub(super) fn passing(message: impl Into<crate::Text>) -> Error {
-    Error::new(Code::Model, message).with(PASSING, true)
-}
-
-/// The state of a body that is being read.
-struct Reader {
+/// One request, and what has come of it.
+struct Attempt<'a> {
+    exchange: &'a Exchange<'a>,
+    draft: Draft<'a>,
     parser: Parser,
     tail: Text,
     bytes: usize,
 }
 
-impl Exchange<'_> {
-    async fn attempt(&self, request: HttpRequest, draft: &mut Draft<'_>) -> Result<()> {
-        let url = request.url.clone();
-        let sent = unless(self.silence(), self.http.send(request)).await.ok_or_else(|| self.timeout())?;
-        let mut response = sent.map_err(|error| match error.code() {
-            Code::Cors => Error::new(
-                Code::Cors,
-                format!("The browser blocks {url} (CORS). The model's server must allow this page's origin."),
-            ),
-            _ => self.broken(&error),
-        })?;
-        let parser = Parser::new(self.request.options.max_message_bytes);
-        let mut reader = Reader { parser, tail: Text::default(), bytes: 0 };
-        let is_ok = response.is_ok();
-        while !draft.is_closed && (is_ok || reader.bytes < TAIL_LENGTH) {
-            let chunk = match unless(self.silence(), response.body.chunk()).await {
-                Some(Ok(chunk)) if self.now() < self.give_up_at => chunk,
-                // The status says enough, even if its body never comes.
-                _ if !is_ok => None,
-                Some(Err(error)) => return Err(self.broken(&error)),
-                _ => return Err(self.timeout()),
-            };
-            let has_ended = chunk.is_none();
-            self.take(chunk, &mut reader, is_ok.then_some(draft))?;
-            if has_ended {
-                break;
+pub(super) fn respond<'a>(provider: &'a Provider, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
+    Box::pin(async move {
+        let mut exchange = Exchange::new(provider, request)?;
+        loop {
+            let mut attempt = Attempt::new(&exchange);
+            let Err(error) = attempt.run().await else { return Ok(attempt.finish()) };
+            let has_spoken = attempt.draft.has_spoken();
+            drop(attempt);
+            if !exchange.gives_way(&error) {
+                exchange.rest(error, has_spoken)?.await;
             }
         }
-        response.body.expect_end();
-        if !is_ok {
-            return Err(self.refusal(&response, reader.tail).and(&format!("The request went to {url}.")));
+    })
+}
+
+impl<'a> Exchange<'a> {
+    fn new(Provider { settings, http }: &Provider, request: &'a ModelRequest<'a>) -> Result<Box<Self>> {
+        let timeout_ms = number_setting(settings, "timeoutMs", 1)?.unwrap_or(MODEL_TIMEOUT_MS);
+        let retries = number_setting(settings, "maxRetries", 0)?.unwrap_or(MAX_RETRIES.into());
+        let api = api(settings)?;
+        let (credentials, url) = (credentials(api, settings)?, address(api, settings)?);
+        let no_http = || Error::config("A provider needs the `http` feature, or an `Http` of your own.");
+        let http = http.clone().or_else(platform::http).ok_or_else(no_http)?;
+        let echoes = request.messages().items().any(|message| api.wrote(&message));
+        let plan =
+            Plan { api, url, credentials, settings: settings.clone(), conversation: (**request).clone(), echoes };
+        let give_up_at = request.options.runtime.now().saturating_add(request.options.max_total_ms);
+        Ok(Box::new(Exchange { request, plan, http, timeout_ms, give_up_at, retries, failures: 0 }))
+    }
+
+    /// Leaves out what the provider objects to, if the request can do without it.
+    fn gives_way(&mut self, error: &Error) -> bool {
+        let conversation = &mut self.plan.conversation;
+        let has_wishes = conversation.has("temperature") || conversation.has("stopSequences");
+        // Reasoning models take neither.
+        let remedy = if has_wishes && objects_to(error, &["temperature", "stop"]) {
+            *conversation = conversation.without("temperature").without("stopSequences");
+            "Asking again without the server's temperature and stop sequences."
+        // Signed reasoning is bound to its model, account, tools and earlier messages, any of which may have changed.
+        } else if self.plan.echoes && objects_to(error, &["thinking", "signature", "reasoning", "encrypted"]) {
+            self.plan.echoes = false;
+            "Sending the history again without its reasoning."
+        } else {
+            return false;
+        };
+        self.request.options.on_warning.tell(error.clone().and(remedy).message());
+        true
+    }
+
+    /// The wait before the next attempt, or `error` if there is to be none.
+    fn rest(&mut self, error: Error, has_spoken: bool) -> Result<BoxFuture<'static, ()>> {
+        let delay_ms = error.field("retryAfterMs").as_count().unwrap_or_else(|| backoff(FIRST_DELAY_MS, self.failures));
+        let may_pass = error.fate() == Fate::NotRun && !has_spoken;
+        if !may_pass || u64::from(self.failures) >= self.retries || delay_ms > MAX_MODEL_DELAY_MS {
+            // Tools may have run before this turn, so the run as a whole is not one to repeat.
+            return Err(error.with_fate(Fate::Unknown));
         }
-        self.check_end(draft, &reader.tail, &response)
+        self.failures += 1;
+        self.request.emit(object! { "type": "retry", "delayMs": delay_ms, "message": error.message() });
+        Ok(self.request.options.runtime.sleep(delay_ms))
     }
 
     fn now(&self) -> u64 {
         self.request.options.runtime.now()
     }
 
+    fn time_left_ms(&self) -> u64 {
+        self.give_up_at.saturating_sub(self.now())
+    }
+
     fn silence(&self) -> BoxFuture<'static, ()> {
-        self.request.options.runtime.sleep(self.timeout_ms.min(self.give_up_at.saturating_sub(self.now())))
+        self.request.options.runtime.sleep(self.timeout_ms.min(self.time_left_ms()))
     }
 
-    fn timeout(&self) -> Error {
-        let (what, ms, option) = if self.now() >= self.give_up_at {
-            ("'s turn took", self.request.options.max_total_ms, "the client's maxTotalMs")
-        } else {
-            (" was silent for", self.timeout_ms, "its timeoutMs")
+    /// The error for a wait that ended in `failure`, or in nothing.
+    fn interruption(&self, failure: Option<Error>) -> Error {
+        let message = match failure {
+            Some(error) if error.code() == Code::Cors => {
+                let fix = "The model's server must allow this page's origin.";
+                return Error::new(Code::Cors, text!("The browser blocks {} (CORS).", &self.plan.url)).and(fix);
+            }
+            Some(error) => return broken(&error, &self.plan.credentials),
+            None if self.time_left_ms() == 0 => text!(
+                "The model's turn took {} ms. Raise the client's maxTotalMs if it needs longer.",
+                self.request.options.max_total_ms
+            ),
+            None => text!("The model was silent for {} ms. Raise its timeoutMs if it needs longer.", self.timeout_ms),
         };
-        Error::new(Code::Timeout, format!("The model{what} {ms} ms. Raise {option} if it needs longer."))
+        Error::new(Code::Timeout, message)
+    }
+}
+
+impl<'a> Attempt<'a> {
+    fn new(exchange: &'a Exchange<'a>) -> Self {
+        let draft = Draft { audience: Some(exchange.request), ..Draft::default() };
+        let parser = Parser::new(exchange.request.options.max_message_bytes);
+        Attempt { exchange, draft, parser, tail: Text::default(), bytes: 0 }
     }
 
-    fn broken(&self, error: &Error) -> Error {
-        let reason = redact(error.message().into(), &self.credentials);
-        passing(format!("The model can't be reached. {reason}")).with("cause", error.field("cause"))
+    fn run(&mut self) -> Work<'_> {
+        Box::pin(async move {
+            let exchange = self.exchange;
+            let sending = exchange.http.send(exchange.plan.request()?);
+            let sent = unless(exchange.silence(), sending).await;
+            let mut response =
+                sent.ok_or(None).and_then(|sent| sent.map_err(Some)).map_err(|it| exchange.interruption(it))?;
+            while !self.draft.is_closed {
+                let next = unless(exchange.silence(), response.body.chunk()).await;
+                if !self.take(next, response.is_ok())? {
+                    break;
+                }
+            }
+            response.body.expect_end();
+            self.check_end(&response).map(|()| Json::default())
+        })
     }
 
-    fn take(&self, chunk: Option<Chunk>, reader: &mut Reader, draft: Option<&mut Draft>) -> Result<()> {
-        if let Some(chunk) = &chunk {
-            reader.bytes = reader.bytes.saturating_add(chunk.bytes);
-            if reader.bytes > MAX_TURN_BYTES {
-                return Err(Error::new(Code::TooLarge, format!("The model's turn is over {MAX_TURN_BYTES} bytes.")));
-            }
-            if reader.tail.len() > TAIL_LENGTH * 2 {
-                reader.tail = reader.tail.slice(reader.tail.len() - TAIL_LENGTH, reader.tail.len());
-            }
-            reader.tail.append(&chunk.text);
-        }
-        let Some(draft) = draft else { return Ok(()) };
+    /// Takes what the wait for a chunk gave, and says whether to wait for another.
+    fn take(&mut self, next: Option<Result<Option<Chunk>>>, is_ok: bool) -> Result<bool> {
+        let chunk = match next {
+            Some(Ok(chunk)) if self.exchange.time_left_ms() > 0 => chunk,
+            // The status says enough, even if its body never comes.
+            _ if !is_ok => None,
+            next => return Err(self.exchange.interruption(next.and_then(Result::err))),
+        };
         let Some(chunk) = chunk else {
-            return reader.parser.finish().map_or(Ok(()), |event| self.read(&event.data, draft));
+            if let Some(event) = self.parser.finish() {
+                self.read(&event.data)?;
+            }
+            return Ok(false);
         };
-        reader.parser.feed(chunk);
-        while !draft.is_closed
-            && let Some(event) = reader.parser.next_event()?
+        self.bytes = self.bytes.saturating_add(chunk.bytes);
+        if self.bytes > MAX_TURN_BYTES {
+            return Err(Error::new(Code::TooLarge, text!("The model's turn is over {} bytes.", MAX_TURN_BYTES)));
+        }
+        if self.tail.len() > TAIL_LENGTH * 2 {
+            self.tail = self.tail.tail(self.tail.len() - TAIL_LENGTH);
+        }
+        self.tail.append(&chunk.text);
+        if !is_ok {
+            return Ok(self.bytes < TAIL_LENGTH);
+        }
+        self.parser.feed(chunk);
+        while !self.draft.is_closed
+            && let Some(event) = self.parser.next_event()?
         {
-            self.read(&event.data, draft)?;
+            self.read(&event.data)?;
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn read(&self, data: &Text, draft: &mut Draft) -> Result<()> {
-        if data.starts_with("[DONE]") {
+    fn read(&mut self, data: &Text) -> Result<()> {
+        let (Plan { api, credentials, .. }, draft) = (&self.exchange.plan, &mut self.draft);
+        let Ok(event) = Json::parse(data) else {
+            // Skipping it could lose a piece of a call's arguments.
+            if data.starts_with("{") {
+                let data = sample(data.clone(), credentials);
+                return Err(outage(text!("The model sent an event that is not JSON: {}", data)));
+            }
+            draft.is_closed = data.starts_with("[DONE]");
             // Some compatible servers never give a reason for the end. A call of theirs still has to parse.
-            draft.end = draft
-                .end
-                .or((self.api == Api::Chat && (draft.has_spoken() || !draft.parts.is_empty())).then(Default::default));
-            draft.is_closed = true;
+            if draft.is_closed && *api == Api::Chat && (draft.has_spoken() || !draft.parts.is_empty()) {
+                draft.end.get_or_insert(End::Done);
+            }
             return Ok(());
-        }
-        // Skipping it could lose a piece of a call's arguments.
-        let garbled = |_| {
-            passing(format!("The model sent an event that is not JSON: {}", sample(data.clone(), &self.credentials)))
         };
-        let event = match Json::parse(data) {
-            Err(_) if !data.starts_with("{") => return Ok(()),
-            event => event.map_err(garbled)?,
-        };
-        let flat = event.get("type").is("error").then(|| event.clone());
-        match event.get("error").or(event.get("response").get("error")).or(flat.into()).present() {
-            Some(error) => Err(self.reported("The model failed", &error)),
-            None => (self.api.wire().read)(draft, &event, data),
+        let reason = event.get("error").or(event.get("response").get("error"));
+        if !reason.is_null() || event.is_a("error") {
+            return Err(reported(&reason.or(event), credentials));
         }
+        (api.wire().read)(draft, &event, data)
     }
 
-    fn check_end(&self, draft: &Draft, tail: &Text, response: &Response) -> Result<()> {
-        if draft.is_closed && draft.end.is_some() {
+    fn check_end(&self, response: &Response) -> Result<()> {
+        let (Plan { api, url, credentials, .. }, tail) = (&self.exchange.plan, &self.tail);
+        if !response.is_ok() {
+            let error = refusal(response, tail, credentials, self.exchange.now());
+            return Err(error.and(text!("The request went to {}.", url)));
+        }
+        let has_end = self.draft.end.is_some();
+        if self.draft.is_closed && has_end {
             return Ok(());
         }
         // Gemini ends a stream with bare JSON when it fails, and some servers send nothing else.
@@ -201,68 +225,26 @@ impl Exchange<'_> {
         while let Some(position) = tail.find("\n{", start) {
             start = position + 1;
         }
-        let bare = Json::parse(&tail.slice(start, tail.len())).unwrap_or_default();
-        match bare.get("error").present() {
-            Some(error) => Err(self.reported("The model failed", &error)),
-            None if draft.end.is_some() && self.api != Api::Anthropic => Ok(()),
-            None if response.is_event_stream() => Err(passing("The model's stream ended before its turn did.")),
-            None => {
-                let body = sample(tail.clone(), &self.credentials);
-                Err(Error::new(
-                    Code::Model,
-                    format!("The model's reply is no event stream. Check `baseUrl`. It was: {body}"),
-                ))
-            }
-        }
+        Err(match Json::parse(&tail.tail(start)).unwrap_or_default().get("error").present() {
+            Some(reason) => reported(&reason, credentials),
+            None if has_end && *api != Api::Anthropic => return Ok(()),
+            None if response.is_event_stream() => outage("The model's stream ended before its turn did."),
+            None => model_error(text!(
+                "The model's reply is no event stream. Check `baseUrl`. It was: {}",
+                sample(tail.clone(), credentials)
+            )),
+        })
     }
 
-    /// The error for a provider's own `error` object.
-    fn reported(&self, what: &str, error: &Json) -> Error {
-        let said = sample(error.get("message").or(error.clone()).to_text(), &self.credentials);
-        let data = Json::parse(&redact(error.stringify().unwrap_or_default(), &self.credentials)).unwrap_or_default();
-        let kinds = [
-            "overloaded_error",
-            "api_error",
-            "timeout_error",
-            "rate_limit_error",
-            "rate_limit_exceeded",
-            "server_error",
-        ];
-        let may_pass =
-            kinds.iter().any(|kind| is_kind(error, kind)) || error.count("code").is_some_and(is_passing_status);
-        let seconds = |detail: Json| detail.string("retryDelay")?.strip_suffix('s')?.parse::<Json>().ok()?.as_f64();
-        let delay_ms = error.get("details").items().find_map(seconds).map(|seconds| (seconds * 1000.0 + 0.5) as u64);
-        passing(format!("{what}: {said}")).with(PASSING, may_pass).with("data", data).with("retryAfterMs", delay_ms)
-    }
-
-    /// The error for a status other than 2xx.
-    fn refusal(&self, response: &Response, body: Text) -> Error {
-        let status = response.status;
-        if status < 400 {
-            return Error::new(
-                Code::Model,
-                "The model's server redirects, and a key is never sent on. Correct `baseUrl`.",
-            );
+    fn finish(&mut self) -> Turn {
+        let (wire, draft) = (self.exchange.plan.api.wire(), &mut self.draft);
+        (wire.finish)(draft);
+        Turn {
+            text: draft.text.clone(),
+            calls: std::mem::take(&mut draft.calls).into(),
+            end: if draft.has_refused { End::Refusal } else { draft.end.unwrap_or_default() },
+            usage: Usage::read(&draft.usage, &wire.usage),
+            native: std::mem::take(&mut draft.native).with("api", wire.name).into(),
         }
-        let parsed = Json::parse(&body).unwrap_or_else(|_| sample(body, &self.credentials).into());
-        let reason = parsed.get("error").or(parsed.at(0).get("error")).or(parsed);
-        let mut error = self.reported(&format!("The model's server answered {status}"), &reason).with("status", status);
-        if matches!(status, 401 | 403) && self.credentials.keys().is_empty() {
-            error = error.and("No `apiKey` was given.");
-        }
-        let header = |name| response.body.header(name).and_then(|value| Json::parse(&value).ok()).unwrap_or_default();
-        let delay_ms =
-            header("retry-after-ms").as_f64().map(|ms| ms as u64).or_else(|| response.retry_after_ms(self.now()));
-        let may_pass = header("x-should-retry").as_bool().unwrap_or(is_passing_status(status.into()));
-        let delay_ms = Json::from(delay_ms).or(error.field("retryAfterMs"));
-        error.with(PASSING, may_pass && !is_kind(&reason, "insufficient_quota")).with("retryAfterMs", delay_ms)
     }
-}
-
-fn is_kind(error: &Json, kind: &str) -> bool {
-    error.get("type").is(kind) || error.get("code").is(kind)
-}
-
-fn is_passing_status(status: u64) -> bool {
-    matches!(status, 408 | 409 | 429 | 500..600)
 }

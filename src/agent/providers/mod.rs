@@ -4,19 +4,21 @@ mod anthropic;
 mod chat;
 mod draft;
 mod exchange;
+mod failures;
 mod gemini;
+mod messages;
 mod request;
 mod responses;
 
 use std::time::Duration;
 
 use draft::Draft;
-use request::{Context, Said};
+use messages::Said;
 
 use super::{Model, ModelRequest, Turn};
 use crate::client::millis;
 use crate::host::{BoxFuture, Http, Shared};
-use crate::{Json, Object, Result, Text, object};
+use crate::{Array, Json, Object, Result, Text, object};
 
 /// A wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,22 +37,37 @@ pub enum Api {
 /// What differs between the APIs.
 struct Wire {
     name: &'static str,
+    /// The origin of the provider's own server.
+    home: &'static str,
+    /// The end of the address's path.
+    path: &'static str,
+    key_header: &'static str,
+    /// Where the counts of tokens are, as [`Usage::read`](super::Usage::read) takes that.
+    usage: [&'static str; 3],
     /// The request's `tools`, from an array of `{ name, description, inputSchema }`.
     tools: fn(&Json) -> Json,
+    /// The message for an array of text and image blocks.
     user: fn(&Json) -> Json,
-    assistant: fn(&Said) -> Vec<Json>,
-    /// The messages for the results of one turn.
-    results: fn(&[Json], &Context) -> Vec<Json>,
-    body: fn(Vec<Json>, &ModelRequest, &Context) -> Json,
+    assistant: fn(&Said, &mut Array),
+    /// Adds the messages for an array of results. The second argument has the `model`.
+    results: fn(&Json, &Json, &mut Array),
+    /// The body, from the members of a [`ModelRequest`] with its `tools` and `messages` in this format, and with
+    /// `model` and `isOpenAi`.
+    body: fn(&Json) -> Json,
     /// Takes one event, parsed and as text.
     read: fn(&mut Draft, &Json, &Text) -> Result<()>,
+    /// Turns the parts into the calls and the `native`.
     finish: fn(&mut Draft),
 }
 
 impl Api {
     /// The API called `anthropic`, `responses`, `chat` or `gemini`.
     pub fn named(name: &str) -> Option<Api> {
-        [Api::Anthropic, Api::Responses, Api::Chat, Api::Gemini].into_iter().find(|api| api.as_str() == name)
+        Self::of(&name.into())
+    }
+
+    pub(crate) fn of(name: &Json) -> Option<Api> {
+        [Api::Anthropic, Api::Responses, Api::Chat, Api::Gemini].iter().copied().find(|api| name.is(api.as_str()))
     }
 
     /// The name in lower case.
@@ -71,8 +88,15 @@ impl Api {
         (self.wire().tools)(shown)
     }
 
-    pub(super) fn results(self, messages: &[Json]) -> Vec<Json> {
-        (self.wire().results)(messages, &Context::default())
+    pub(super) fn results(self, messages: &Json) -> Json {
+        let mut written = Array::new();
+        (self.wire().results)(messages, &Json::default(), &mut written);
+        written.into()
+    }
+
+    /// Whether the `native` of `message` is in this format.
+    fn wrote(self, message: &Json) -> bool {
+        message.get("native").get("api").is(self.as_str())
     }
 }
 
@@ -167,7 +191,7 @@ impl Provider {
 
 impl Model for Provider {
     fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
-        Box::pin(exchange::respond(self, request))
+        exchange::respond(self, request)
     }
 
     fn schema_rules(&self) -> Option<Api> {

@@ -1,15 +1,13 @@
 //! The tool loop, and the conversions for loops of the caller's own.
 
-use std::future::poll_fn;
-use std::task::Poll;
-
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::{ask, handler, listener};
 use super::client::ClientHandle;
 use super::tasks::{TaskId, start};
-use crate::agent::{self, Api, End, Model, ModelRequest, Offer, Provider, RunOptions, Turn};
-use crate::client::{invalid, number_setting};
+use crate::agent::shape::Shape;
+use crate::agent::{self, Api, End, Model, ModelRequest, Offer, Provider, RunOptions, Turn, size_setting};
+use crate::client::invalid;
 use crate::host::{BoxFuture, Shared, Signal};
 use crate::limits::MAX_RESULT_CHARS;
 use crate::toolbox::Toolbox;
@@ -44,27 +42,29 @@ impl ClientHandle {
 pub(super) fn start_run(toolbox: Box<dyn Toolbox>, closing: Signal, request: JsValue, abort: &Abort) -> TaskId {
     let (request, signal) = (Json::from(request), abort.0.clone());
     start(Box::pin(async move {
-        let options = run_options(&request)?.signal(signal);
-        agent::run(&*toolbox, &closing, request.get("input"), &options).await.map(|outcome| (*outcome).clone())
+        let mut options = RunOptions::sharing(model(request.get("model"))).signal(signal);
+        configure(&mut options, &request)?;
+        agent::run(&*toolbox, &closing, request.get("input"), &options).await.map(|outcome| outcome.0)
     }))
 }
 
-fn run_options(request: &Json) -> Result<RunOptions> {
-    let mut options = RunOptions::sharing(model(request.get("model"))).apply(&request.get("settings"))?;
+fn configure(options: &mut RunOptions, request: &Json) -> Result<()> {
     options.filter = handler(request, "tools");
     options.approve = handler(request, "approve");
     options.on_event = listener(request, "onEvent");
     for tool in request.get("localTools").items() {
-        options.local_tools.extend(handler(&tool, "execute").map(|execute| (tool.get("definition"), execute)));
+        if let Some(execute) = handler(&tool, "execute") {
+            options.local_tools.push((tool.get("definition"), execute));
+        }
     }
-    Ok(options)
+    options.read(&request.get("settings"))
 }
 
-pub(super) fn extend_options(options: Options, callbacks: &Json) -> Result<Options> {
-    Ok(match callbacks.get("sampler").present() {
-        Some(sampler) => options.sample_with_shared(model(sampler)),
-        None => options,
-    })
+pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<Options> {
+    if let Some(sampler) = callbacks.get("sampler").present() {
+        options.set_sampler(model(sampler));
+    }
+    Ok(options)
 }
 
 /// `{ settings, fetch }` for a provider, or `{ start }` for the caller's function.
@@ -83,47 +83,39 @@ struct JsModel(Json);
 
 impl Model for JsModel {
     fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
-        let question = object! {
-            "system": request.system.clone(),
-            "messages": &request.messages,
-            "tools": &request.tools,
-            "maxTokens": request.max_tokens,
-            "toolChoice": request.tool_choice.clone(),
-        };
-        let mut step = ask(&self.0, "model", question);
-        Box::pin(poll_fn(move |context| {
-            loop {
-                let outcome = std::task::ready!(step.as_mut().poll(context));
-                let batch = outcome.map_err(|error| error.with_code(Code::Model))?;
-                for piece in batch.get("pieces").items() {
-                    request.stream_reasoning(&piece.text("reasoning").unwrap_or_default());
-                    request.stream_text(&piece.text("text").unwrap_or_default());
-                }
-                match batch.get("next").present() {
-                    Some(next) => step = ask(&next, "model", Json::default()),
-                    None => return Poll::Ready(turn(&batch.get("reply"))),
+        Box::pin(async move {
+            let mut step = object! { "next": &self.0 };
+            while step.has("next") {
+                let asked = ask(&step.get("next"), "model", (**request).clone());
+                step = asked.await.map_err(|error| error.with_code(Code::Model))?;
+                for piece in step.get("pieces").items() {
+                    request.stream_reasoning(&piece.text_or_empty("reasoning"));
+                    request.stream_text(&piece.text_or_empty("text"));
                 }
             }
-        }))
+            turn(&step.get("reply"))
+        })
     }
 }
 
 fn turn(reply: &Json) -> Result<Turn> {
-    let (text, calls) = (reply.clone().into_text().or_else(|| reply.text("content")), reply.get("toolCalls"));
-    let end = match reply.string_or_empty("stopReason").as_str() {
-        "length" => End::Length,
-        "refusal" => End::Refusal,
+    let (text, calls) = (reply.get("content").or(reply.clone()).into_text(), reply.get("toolCalls"));
+    let end = match reply.get("stopReason") {
+        reason if reason.is("length") => End::Length,
+        reason if reason.is("refusal") => End::Refusal,
         _ => End::Done,
     };
-    if (text.is_none() && calls.is_empty() && end == End::Done) || calls.items().any(|call| call.text("name").is_none())
-    {
-        return Err(Error::new(
-            Code::Model,
-            "`model` must give a string, or `{ content, toolCalls: [{ name, arguments }] }`.",
-        ));
+    if (text.is_none() && calls.is_empty() && end == End::Done) || calls.any(|call| call.text("name").is_none()) {
+        let expected = "`model` must give a string, or `{ content, toolCalls: [{ name, arguments }] }`.";
+        return Err(Error::new(Code::Model, expected));
     }
-    let (usage, native) = (reply.get("usage").into(), reply.get("native"));
-    Ok(Turn { text: text.unwrap_or_default(), calls: calls.items().collect(), end, usage, native })
+    Ok(Turn {
+        text: text.unwrap_or_default(),
+        calls,
+        end,
+        usage: reply.get("usage").into(),
+        native: reply.get("native"),
+    })
 }
 
 /// `{ value }` or `{ error }` for one conversion. Which one is told by the members of `request`.
@@ -137,25 +129,20 @@ pub fn convert(request: JsValue) -> JsValue {
 }
 
 fn converted(request: &Json) -> Result<Json> {
-    let unknown = || invalid("api", "anthropic, responses, chat or gemini");
-    let api = request
-        .get("api")
-        .present()
-        .map(|name| Api::named(&String::from(name.to_text())).ok_or_else(unknown))
-        .transpose()?;
-    let max_chars = number_setting(request, "maxResultChars", 1)?
-        .map_or(MAX_RESULT_CHARS, |it| it.try_into().unwrap_or(usize::MAX));
-    if let Some(result) = request.get("result").present() {
-        return Ok(agent::result_content(&result, max_chars));
+    let api = Api::of(&request.get("api"));
+    if api.is_none() && (request.has("api") || request.has("results")) {
+        return Err(invalid("api", "anthropic, responses, chat or gemini"));
     }
-    if let Some(results) = request.get("results").present() {
-        return Ok(agent::result_messages(api.ok_or_else(unknown)?, &Vec::from_iter(results.items()), max_chars).into());
+    let max_chars = size_setting(request, "maxResultChars", MAX_RESULT_CHARS)?;
+    if request.has("result") {
+        return Ok(agent::result_content(&request.get("result"), max_chars));
     }
-    let offer = Offer::new(Vec::from_iter(request.get("tools").items()), api);
-    let Some(name) = request.text("name") else {
-        let warnings: Json = offer.warnings().iter().map(Json::from).collect();
-        return Ok(object! { "tools": offer.tools(), "names": offer.names(), "warnings": warnings });
-    };
-    let (name, arguments) = offer.resolve(&name, request.text("arguments").unwrap_or_default())?;
-    Ok(object! { "name": name, "arguments": Json::parse(&arguments)? })
+    if let Some(api) = api.filter(|_| request.has("results")) {
+        return Ok(agent::result_messages(api, request.get("results").items(), max_chars));
+    }
+    let offer = Offer::of(&request.get("tools"), api);
+    if request.has("name") {
+        return offer.resolved(request);
+    }
+    Ok(object! { "tools": offer.tools(), "names": offer.names(), "warnings": &offer.warnings })
 }
