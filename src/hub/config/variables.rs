@@ -52,7 +52,7 @@ impl Variables<'_> {
     fn value(&self, placeholder: Text, depth: usize) -> Result<Text> {
         let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
         let mark = placeholder.find(":-", 0);
-        let name = placeholder.slice(0, mark.unwrap_or_else(|| placeholder.len()));
+        let name = placeholder.slice(0, mark.unwrap_or(usize::MAX));
         match ((self.lookup)(&name).or_else(|| self.input(&name)), mark) {
             (Some(value), _) if !value.is_empty() || mark.is_none() => Ok(value),
             (_, Some(mark)) if depth < MAX_DEPTH => self.fill(&placeholder.tail(mark + 2), false, depth + 1),
@@ -82,7 +82,7 @@ fn braced_length(text: &Text) -> Option<usize> {
 /// The length of the name in capitals that `text` starts with.
 fn name_length(text: &Text) -> Option<usize> {
     let mut length = 0;
-    for byte in String::from(text.slice(0, text.find("$", 0).unwrap_or_else(|| text.len()))).bytes() {
+    for byte in String::from(text.slice(0, text.find("$", 0).unwrap_or(usize::MAX))).bytes() {
         match byte {
             b'A'..=b'Z' => length += 1,
             b'0'..=b'9' | b'_' if length > 0 => length += 1,
