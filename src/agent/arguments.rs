@@ -1,7 +1,7 @@
 //! From the text that a model wrote to the arguments that a tool gets.
 
 use super::names::property_alias;
-use super::shape::{Shape, is_blank};
+use super::shape::{Shape, is_blank, parsed};
 use super::{pointer, raw};
 use crate::limits::MAX_DEPTH;
 use crate::{Array, Json, Object, Text, text};
@@ -13,7 +13,7 @@ pub(super) fn written_arguments(call: &Json) -> Text {
 
 /// The text of a JSON object, with nothing standing for an empty one.
 pub(super) fn as_object(written: &Text) -> Option<Text> {
-    if Json::parse(written).unwrap_or_default().is_object() {
+    if parsed(written).is_object() {
         return Some(written.clone());
     }
     (is_blank(written) || written.trimmed().is("null")).then(|| "{}".into())

@@ -5,60 +5,76 @@ use std::task::{Poll, ready};
 
 use super::arguments::written_arguments;
 use super::content::{failure, text_block};
-use super::history::{NOT_RUN, tool_message};
+use super::history::{NOT_RUN, Slot, tool_message};
 use super::runner::Run;
-use super::shape::{Shape, concatenated};
+use super::shape::{Shape, concatenated, parsed};
 use super::{Approval, Call};
 use crate::host::{Listener, Work, done, mapped};
-use crate::{Array, CallOptions, Error, Json, Result, Text, object, text};
+use crate::{Array, CallOptions, Error, Json, Kind, Result, Text, object, text};
 
-/// A call that has no result yet.
+/// A call that had no result when the step began.
 struct Job<'a> {
     /// Its place among the open calls of the history.
     slot: usize,
     call: Call,
     /// The text to send, or why there is none.
     arguments: Result<Text>,
-    running: Option<Work<'a>>,
+    stage: Stage<'a>,
+}
+
+enum Stage<'a> {
+    Waiting,
+    Allowed,
+    Running(Work<'a>),
+    Answered,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn run_calls(&mut self) -> Work<'_> {
         Box::pin(async move {
-            let (mut slot, mut batch) = (0, Vec::new());
-            loop {
-                let job = self.job_from(slot);
-                if !job.as_ref().is_some_and(|job| self.may_join(&batch, job)) {
-                    self.run_together(&mut batch).await;
-                    batch = Vec::new();
+            let mut jobs = self.jobs();
+            // The batch is the allowed jobs from `start` on. They run together once the next job can't join them.
+            let (mut start, mut batch_writes) = (0, None);
+            for next in 0..=jobs.len() {
+                if !jobs.get(next).is_some_and(|job| self.may_join(job, batch_writes)) {
+                    self.run_together(jobs.get_mut(start..next).unwrap_or_default()).await;
+                    (start, batch_writes) = (next, None);
                 }
-                let Some(job) = job else { break };
-                slot = job.slot + 1;
+                let Some(job) = jobs.get_mut(next) else { break };
                 self.emit("tool_call", "call", job.call.0.clone());
-                let answer = self.seek_approval(&job).await?;
-                self.dispatch(job, &answer, &mut batch)?;
+                let answer = self.seek_approval(job).await?;
+                if answer.is_true() || self.is_stopped() {
+                    job.stage = Stage::Allowed;
+                    batch_writes = Some(!job.call.is_read_only());
+                } else {
+                    self.hold_back(job, &answer)?;
+                }
             }
             if self.is_stopped() {
                 self.pending = Array::new();
-                while let Some(job) = self.job_from(0) {
-                    self.record(&job, Ok(failure(NOT_RUN)));
+                for job in jobs.iter_mut().filter(|job| matches!(job.stage, Stage::Waiting)) {
+                    self.fail(job, NOT_RUN);
                 }
             }
             Ok(Json::default())
         })
     }
 
-    /// The first call without a result, at `start` or after it.
-    fn job_from(&self, start: usize) -> Option<Job<'a>> {
-        let (slot, open) =
-            self.history.open.iter().enumerate().find(|(slot, open)| *slot >= start && open.answer.is_null())?;
-        let arguments = self.offer.arguments(&open.call);
-        let call = self.offer.described(&open.call, arguments.as_ref().unwrap_or(&written_arguments(&open.call)));
-        Some(Job { slot, call: Call(call), arguments, running: None })
+    fn jobs(&self) -> Vec<Job<'a>> {
+        let mut jobs = Vec::new();
+        for (slot, Slot { call, answer }) in self.history.open.iter().enumerate() {
+            if answer.is_null() {
+                let arguments = self.offer.arguments(call);
+                let call = Call(self.offer.described(call, arguments.as_ref().unwrap_or(&written_arguments(call))));
+                jobs.push(Job { slot, call, arguments, stage: Stage::Waiting });
+            }
+        }
+        jobs
     }
 
-    fn may_join(&self, batch: &[Job], job: &Job) -> bool {
-        self.options.parallel || batch.last().is_none_or(|last| last.call.is_read_only() && job.call.is_read_only())
+    /// `batch_writes` says whether the batch may change anything, and is `None` while it is empty.
+    fn may_join(&self, job: &Job, batch_writes: Option<bool>) -> bool {
+        self.options.parallel || batch_writes.is_none_or(|writes| !writes && job.call.is_read_only())
     }
 
     /// Gives what `approve` answers, or what stands in for that.
@@ -80,13 +96,11 @@ impl<'a> Run<'a> {
         done(Ok(approval.into()))
     }
 
-    fn dispatch(&mut self, job: Job<'a>, answer: &Json, batch: &mut Vec<Job<'a>>) -> Result<()> {
-        if answer.is_true() || self.is_stopped() {
-            batch.push(job);
-        } else if answer.is("pause") {
+    fn hold_back(&mut self, job: &mut Job, answer: &Json) -> Result<()> {
+        if answer.is("pause") {
             self.pending.push(&job.call.0);
-        } else if answer.as_bool().is_some() {
-            self.record(&job, Ok(failure("The user declined this call, so it was not run.")));
+        } else if answer.kind() == Kind::Bool {
+            self.fail(job, "The user declined this call, so it was not run.");
         } else {
             return Err(Error::config("`approve` must answer true, false or 'pause'."));
         }
@@ -94,45 +108,45 @@ impl<'a> Run<'a> {
     }
 
     fn run_together(&mut self, batch: &mut [Job<'a>]) -> impl Future<Output = ()> {
-        for job in &mut *batch {
-            job.running = Some(self.start(job));
+        for job in batch.iter_mut().filter(|job| matches!(job.stage, Stage::Allowed)) {
+            match &job.arguments {
+                _ if self.is_stopped() => self.fail(job, NOT_RUN),
+                Ok(arguments) => job.stage = Stage::Running(self.start(&job.call, arguments.clone())),
+                Err(error) => self.record(job, failure(error.message().clone()), Json::default()),
+            }
         }
         let mut stopped = self.stopped();
         poll_fn(move |context| {
             for job in &mut *batch {
-                if let Some(Poll::Ready(outcome)) = job.running.as_mut().map(|work| work.as_mut().poll(context)) {
-                    job.running = None;
-                    self.record(job, outcome);
+                if let Stage::Running(work) = &mut job.stage {
+                    match work.as_mut().poll(context) {
+                        Poll::Ready(Ok(result)) => self.record(job, result, Json::default()),
+                        Poll::Ready(Err(error)) => {
+                            self.record(job, error_result(&error), error.to_json().without("cause"))
+                        }
+                        Poll::Pending => {}
+                    }
                 }
             }
-            for job in &mut *batch {
-                if job.running.is_some() {
-                    if !self.is_stopped() {
-                        ready!(stopped.as_mut().poll(context));
-                    }
-                    // Dropping a call cancels it on the server.
-                    job.running = None;
-                    self.record(job, Ok(failure("The call was cancelled. It may have run, wholly or in part.")));
+            for job in batch.iter_mut().filter(|job| matches!(job.stage, Stage::Running(_))) {
+                if !self.is_stopped() {
+                    ready!(stopped.as_mut().poll(context));
                 }
+                self.fail(job, "The call was cancelled. It may have run, wholly or in part.");
             }
             Poll::Ready(())
         })
     }
 
-    fn start(&self, job: &Job) -> Work<'a> {
-        let arguments = match &job.arguments {
-            _ if self.is_stopped() => return done(Ok(failure(NOT_RUN))),
-            Err(error) => return done(Ok(failure(error.message()))),
-            Ok(arguments) => arguments.clone(),
-        };
-        let name = job.call.written("name");
+    fn start(&self, Call(call): &Call, arguments: Text) -> Work<'a> {
+        let name = call.written("name");
         for (definition, execute) in &self.options.local_tools {
             if definition.written("name") == name {
-                let value = execute.ask(Json::parse(&arguments).unwrap_or_default());
+                let value = execute.ask(parsed(&arguments));
                 return mapped(value, |value| value.map(local_result));
             }
         }
-        let (toolbox, listener, call) = (self.toolbox, self.options.on_event.clone(), job.call.0.clone());
+        let (toolbox, listener, call) = (self.toolbox, self.options.on_event.clone(), call.clone());
         // Progress is asked for even with no listener, since it keeps a slow call from timing out.
         let on_progress = Some(Listener::new(move |progress| {
             if let Some(listener) = &listener {
@@ -144,11 +158,13 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn record(&mut self, job: &Job, outcome: Result<Json>) {
-        let (result, error) = match outcome {
-            Ok(result) => (result, Json::default()),
-            Err(error) => (error_result(&error), error.to_json().without("cause")),
-        };
+    fn fail(&mut self, job: &mut Job, message: &str) {
+        self.record(job, failure(message.into()), Json::default());
+    }
+
+    fn record(&mut self, job: &mut Job, result: Json, error: Json) {
+        // Dropping a call that still runs cancels it on the server.
+        job.stage = Stage::Answered;
         if let Some(slot) = self.history.open.get_mut(job.slot) {
             slot.answer = tool_message(&slot.call, &result, self.options.max_result_chars);
         }
@@ -160,7 +176,7 @@ impl<'a> Run<'a> {
 
 /// A failed call, as a tool's result.
 fn error_result(error: &Error) -> Json {
-    let (told, result) = (failure(error.message()), error.field("result"));
+    let (told, result) = (failure(error.message().clone()), error.field("result"));
     if result.is_null() {
         return told;
     }

@@ -10,13 +10,13 @@ const PROBE_LENGTH: usize = 64;
 /// Text that keeps resembling the base64 is given up on, as each comparison can cost its whole length.
 const MOST_NEAR_MISSES: usize = 32;
 
-pub(super) fn text_block(text: impl Into<Json>) -> Json {
-    object! { "type": "text", "text": text.into() }
+pub(super) fn text_block(text: Text) -> Json {
+    object! { "type": "text", "text": text }
 }
 
 /// A tool's result that says `message`, as an error.
-pub(super) fn failure(message: impl Into<Json>) -> Json {
-    object! { "content": text_block(message.into()).listed(), "isError": true }
+pub(super) fn failure(message: Text) -> Json {
+    object! { "content": text_block(message).listed(), "isError": true }
 }
 
 /// What stands in for data that the model can't take.
@@ -48,7 +48,7 @@ pub(super) fn text_of(content: Json) -> Text {
 pub(super) fn blocks_of(holder: &Json) -> Json {
     let content = holder.get("content");
     match content.kind() {
-        Kind::String => text_block(content).listed(),
+        Kind::String => text_block(content.to_text()).listed(),
         Kind::Object => content.listed(),
         _ => content,
     }
@@ -114,7 +114,7 @@ pub(super) fn for_model(result: &Json, max_chars: usize) -> Json {
         }
     }
     if seen.is_empty() {
-        seen.push(text_block("[No content]"));
+        seen.push(text_block("[No content]".into()));
     }
     seen.into()
 }

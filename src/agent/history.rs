@@ -12,7 +12,11 @@ pub(super) const NOT_RUN: &str = "The call was not run.";
 
 /// A message from the user, to add to a history. `content` is a string or an array of content blocks.
 pub fn user(content: impl Into<Json>) -> Json {
-    object! { "role": "user", "content": content.into() }
+    message_from("user", content.into())
+}
+
+pub(super) fn message_from(role: &str, content: Json) -> Json {
+    object! { "role": role, "content": content }
 }
 
 pub(super) fn tool_message(call: &Json, result: &Json, max_chars: usize) -> Json {
@@ -104,7 +108,7 @@ impl History {
     /// Closes the last turn, with its results in the order of its calls.
     fn settle(&mut self) {
         for Slot { call, answer } in &std::mem::take(&mut self.open) {
-            let not_run = || tool_message(call, &failure(NOT_RUN), usize::MAX);
+            let not_run = || tool_message(call, &failure(NOT_RUN.into()), usize::MAX);
             self.settled.push(if answer.is_null() { not_run() } else { answer.clone() });
         }
     }
@@ -118,21 +122,22 @@ impl History {
 
     /// Adds a turn. The calls of one that was cut off are dropped, so that nothing can ever run them.
     pub fn add_turn(&mut self, turn: &Turn, offer: &Offer) {
-        let goes_on = turn.end == End::Unfinished && turn.calls.is_empty();
+        let (end, text, asked) = (turn.end(), turn.text(), turn.calls());
+        let goes_on = end == End::Unfinished && asked.is_empty();
         let (mut calls, mut native) = (Array::new(), Json::default());
-        if turn.end == End::Done || goes_on {
-            native = turn.native.clone();
-            for call in turn.calls.items() {
+        if end == End::Done || goes_on {
+            native = turn.get("native");
+            for call in asked.items() {
                 let name = call.text_or_empty("name");
                 let name = offer.find(&name).get("name").or(name.into());
                 calls
                     .push(object! { "id": self.unique_id(&call), "name": name, "arguments": written_arguments(&call) });
             }
         }
-        if !calls.is_empty() || !turn.text.is_empty() || goes_on {
+        if !calls.is_empty() || !text.is_empty() || goes_on {
             let calls = Json::from(calls).filled();
             self.push(object! {
-                "role": "assistant", "version": VERSION, "content": &turn.text, "toolCalls": calls, "native": native,
+                "role": "assistant", "version": VERSION, "content": text, "toolCalls": calls, "native": native,
             });
         }
     }
@@ -185,6 +190,8 @@ impl History {
             shown.push(message.with("content", content));
         }
         let system = (!system.is_empty()).then(|| system.well_formed());
+        // The array of tools is a copy, as a model function may change it.
+
         object! { "system": system, "messages": shown, "tools": offer.shown.each(|tool| tool) }
     }
 }

@@ -87,13 +87,12 @@ impl<'a> ModelRequest<'a> {
     }
 
     /// Streams the text of a turn that streamed none, and fills in the text of one that only streamed it.
-    pub(super) fn reconcile(&self, turn: &mut Turn) {
-        let streamed = self.streamed.get();
+    pub(super) fn reconciled(&self, turn: Turn) -> Turn {
+        let (streamed, text) = (self.streamed.get(), turn.text());
         if streamed.is_empty() {
-            self.stream_text(&turn.text);
-        } else if turn.text.is_empty() {
-            turn.text = streamed;
+            self.stream_text(&text);
         }
+        if text.is_empty() { Turn(turn.with("content", streamed)) } else { turn }
     }
 
     fn stream(&self, kind: &str, text: &Text) {
@@ -123,31 +122,81 @@ pub enum End {
     Unfinished,
 }
 
-/// What a model said.
-#[derive(Clone, Default)]
-#[must_use]
-pub struct Turn {
-    /// The whole text, whether or not it was streamed.
-    pub text: Text,
-    /// An array of `{ id, name, arguments }`, with the arguments as JSON text. The id may be left out.
-    pub calls: Json,
-    /// How it ended.
-    pub end: End,
-    /// What it cost.
-    pub usage: Usage,
-    /// Anything that the model needs to see again, kept in the history as the message's `native`.
-    pub native: Json,
+impl End {
+    fn as_str(self) -> &'static str {
+        match self {
+            End::Done => "done",
+            End::Length => "length",
+            End::Refusal => "refusal",
+            End::Unfinished => "unfinished",
+        }
+    }
 }
 
+/// What a model said. It derefs to its [`Json`], which is what a model function gives in JavaScript.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Turn(pub(crate) Json);
+
 impl Turn {
-    /// A turn that says `text`.
-    pub fn saying(text: &str) -> Self {
-        Turn { text: text.into(), ..Turn::default() }
+    /// A turn that says `text`, whether or not that was streamed.
+    pub fn saying(text: impl Into<Text>) -> Self {
+        Turn(object! { "content": text.into() })
     }
 
     /// Adds a call. `arguments` is JSON text.
-    pub fn calling(mut self, name: &str, arguments: &str) -> Self {
-        self.calls = self.calls.items().chain([object! { "name": name, "arguments": arguments }]).collect();
-        self
+    pub fn calling(self, name: &str, arguments: &str) -> Self {
+        let calls = self.calls().items().chain([object! { "name": name, "arguments": arguments }]);
+        Turn(self.with("toolCalls", calls.collect::<Json>()))
+    }
+
+    /// Says how it ended.
+    pub fn ending(self, end: End) -> Self {
+        Turn(self.with("stopReason", end.as_str()))
+    }
+
+    /// Says what it cost.
+    pub fn costing(self, usage: Usage) -> Self {
+        Turn(self.with("usage", usage))
+    }
+
+    /// Adds anything that the model needs to see again, which the history keeps as the message's `native`.
+    pub fn keeping(self, native: Json) -> Self {
+        Turn(self.with("native", native))
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> Text {
+        self.text_or_empty("content")
+    }
+
+    /// An array of `{ id, name, arguments }`, where the id may be left out.
+    pub fn calls(&self) -> Json {
+        self.get("toolCalls")
+    }
+
+    /// How it ended.
+    pub fn end(&self) -> End {
+        match self.get("stopReason") {
+            name if name.is(End::Length.as_str()) => End::Length,
+            name if name.is(End::Refusal.as_str()) => End::Refusal,
+            name if name.is(End::Unfinished.as_str()) => End::Unfinished,
+            _ => End::Done,
+        }
+    }
+}
+
+/// Takes `{ content, toolCalls, stopReason, usage, native }`.
+impl From<Json> for Turn {
+    fn from(reply: Json) -> Self {
+        Turn(reply)
+    }
+}
+
+impl Deref for Turn {
+    type Target = Json;
+
+    fn deref(&self) -> &Json {
+        &self.0
     }
 }

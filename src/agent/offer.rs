@@ -2,8 +2,9 @@
 
 use super::history::{aliased, tool_message};
 use super::names::{LONGEST_NAME, alias};
-use super::shape::Shape;
-use super::{Api, arguments, content, schema};
+use super::schema::Adapter;
+use super::shape::{Shape, parsed};
+use super::{Api, arguments, content};
 use crate::host::Listener;
 use crate::{Array, Error, Json, Object, Result, Text, object, text};
 
@@ -27,13 +28,23 @@ impl Offer {
     pub(crate) fn of(tools: &Json, api: Option<Api>) -> Self {
         let (mut shown, mut by_alias, mut warnings) = (Array::new(), Object::new(), Array::new());
         for tool in tools.items() {
-            match adapt(&tool, api, &mut by_alias) {
-                Ok(adapted) => shown.push(adapted),
-                Err(reason) => {
-                    let name = tool.written("name").excerpt(LONGEST_NAME * 2);
-                    warnings.push(text!("The tool \"{}\" is not offered to the model: {}.", name, reason.message()));
-                }
+            let (mut adapter, name) = (Adapter::default(), tool.written("name"));
+            let alias = alias(&name);
+            if tool.text("name").is_none() {
+                adapter.refuse("it has no name");
+            } else if !by_alias.member(&alias).is_null() {
+                adapter.refuse("another tool has its name");
             }
+            let flat = adapter.flatten(tool.get("inputSchema"));
+            let adapted = adapter.adapt(&flat, api);
+            if let Some(problem) = adapter.problem {
+                let name = name.excerpt(LONGEST_NAME * 2);
+                warnings.push(text!("The tool \"{}\" is not offered to the model: {}.", name, problem));
+                continue;
+            }
+            by_alias.set_member(&alias, tool.with("inputSchema", flat));
+            let description = tool.text("description").or_else(|| tool.text("title")).map(|text| text.well_formed());
+            shown.push(object! { "name": alias, "description": description, "inputSchema": adapted });
         }
         Offer { api, shown: shown.into(), by_alias: by_alias.into(), warnings: warnings.into() }
     }
@@ -88,11 +99,11 @@ impl Offer {
 
     /// The call as callers see it, given the text of its `arguments`.
     pub(super) fn described(&self, call: &Json, arguments: &Text) -> Json {
-        let (tool, parsed) = (self.find(&call.written("name")), Json::parse(arguments).unwrap_or_default());
+        let (tool, arguments) = (self.find(&call.written("name")), parsed(arguments));
         object! {
             "id": call.get("id"),
             "name": tool.get("name").or(call.get("name")),
-            "arguments": if parsed.is_object() { parsed } else { object! {} },
+            "arguments": if arguments.is_object() { arguments } else { object! {} },
             "annotations": tool.get("annotations").present(),
         }
     }
@@ -101,20 +112,6 @@ impl Offer {
     pub(crate) fn resolved(&self, call: &Json) -> Result<Json> {
         Ok(self.described(call, &self.arguments(call)?).without("annotations"))
     }
-}
-
-/// Enters `tool` under its alias, and gives what the model sees of it.
-fn adapt(tool: &Json, api: Option<Api>, by_alias: &mut Object) -> Result<Json> {
-    let alias = alias(&tool.text("name").ok_or_else(|| Error::config("it has no name"))?);
-    if !by_alias.member(&alias).is_null() {
-        return Err(Error::config("another tool has its name"));
-    }
-    let original = tool.get("inputSchema");
-    let flat = schema::flatten(&original)?;
-    let adapted = schema::adapt(&original, &flat, api)?;
-    by_alias.set_member(&alias, tool.with("inputSchema", flat));
-    let description = tool.text("description").or_else(|| tool.text("title")).map(|text| text.well_formed());
-    Ok(object! { "name": alias, "description": description, "inputSchema": adapted })
 }
 
 /// The text and image blocks that a model should see of a tool's result, with about `max_chars` of text at most.

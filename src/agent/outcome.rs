@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use crate::{Json, Progress, Text, ToolResult, object};
+use crate::{Json, Object, Progress, ToolResult, object};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,40 +48,31 @@ pub struct Usage {
     pub cached_input_tokens: u64,
 }
 
-impl Usage {
-    /// Reads the input, the output and the cached input, each as a sum of paths such as `a+b.c`.
-    pub(super) fn read(usage: &Json, [input, output, cached]: &[&str; 3]) -> Self {
-        Usage {
-            input_tokens: sum(usage, input),
-            output_tokens: sum(usage, output),
-            cached_input_tokens: sum(usage, cached),
-        }
-    }
+/// The members of a [`Usage`] as JSON.
+pub(super) const USAGE_KEYS: &[&str; 3] = &["inputTokens", "outputTokens", "cachedInputTokens"];
 
-    pub(super) fn add(&mut self, more: &Usage) {
-        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
-        self.cached_input_tokens = self.cached_input_tokens.saturating_add(more.cached_input_tokens);
+/// The sum of two usages as JSON. What is no count is taken for zero.
+pub(super) fn total_usage(first: &Json, second: &Json) -> Json {
+    let mut total = Object::new();
+    for key in USAGE_KEYS {
+        total.set(key, tokens(first.get(key)).saturating_add(tokens(second.get(key))));
     }
+    total.into()
 }
 
-fn sum(usage: &Json, paths: &str) -> u64 {
-    let mut sum = 0_u64;
-    for path in Text::from(paths).pieces("+") {
-        let count = path.pieces(".").fold(usage.clone(), |parent, key| parent.member(&key));
-        sum = sum.saturating_add(count.as_count().unwrap_or(0));
-    }
-    sum
+pub(super) fn tokens(count: Json) -> u64 {
+    count.as_count().unwrap_or(0)
 }
 
 impl From<Json> for Usage {
     fn from(usage: Json) -> Self {
-        Usage::read(&usage, &["inputTokens", "outputTokens", "cachedInputTokens"])
+        let [input_tokens, output_tokens, cached_input_tokens] = USAGE_KEYS.map(|key| tokens(usage.get(key)));
+        Usage { input_tokens, output_tokens, cached_input_tokens }
     }
 }
 
-impl From<&Usage> for Json {
-    fn from(&Usage { input_tokens, output_tokens, cached_input_tokens }: &Usage) -> Self {
+impl From<Usage> for Json {
+    fn from(Usage { input_tokens, output_tokens, cached_input_tokens }: Usage) -> Self {
         object! { "inputTokens": input_tokens, "outputTokens": output_tokens, "cachedInputTokens": cached_input_tokens }
     }
 }

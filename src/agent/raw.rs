@@ -1,6 +1,6 @@
 //! Parts of JSON text as they were written, since parsing rounds long numbers.
 
-use super::shape::Shape;
+use super::shape::{Shape, parsed};
 use crate::{Array, Json, Object, Text};
 
 /// The object or the array that `text` spells, with each of its values left as text. `text` must be valid JSON.
@@ -18,7 +18,7 @@ pub(super) fn children(text: &Text) -> Json {
                 let child = Text::from(source.get(start..position).unwrap_or_default()).trimmed();
                 start = position + 1;
                 match &name {
-                    _ if byte == b':' => name = Json::parse(&child).unwrap_or_default().into_text(),
+                    _ if byte == b':' => name = parsed(&child).into_text(),
                     Some(name) => members.set_member(name, child.into()),
                     None if child.is_empty() => {}
                     None => elements.push(child),

@@ -1,8 +1,9 @@
 //! The steps of a run, and how it ends.
 
 use super::history::History;
+use super::outcome::total_usage;
 use super::shape::Shape;
-use super::{End, ModelRequest, Offer, Outcome, RunOptions, StopReason, Turn, Usage};
+use super::{End, ModelRequest, Offer, Outcome, RunOptions, StopReason, Turn};
 use crate::host::{BoxFuture, Signal, Work, done, either, mapped, unless};
 use crate::toolbox::Toolbox;
 use crate::{Array, Error, Json, Result, Text, object, text};
@@ -14,7 +15,8 @@ pub(super) struct Run<'a> {
     pub history: History,
     pub offer: Offer,
     text: Text,
-    usage: Usage,
+    usage: Json,
+
     steps: usize,
     /// How the last turn ended, unless the model has more to say.
     answered: Option<StopReason>,
@@ -29,20 +31,20 @@ pub(crate) fn run<'a>(
     input: Json,
     options: &'a RunOptions,
 ) -> BoxFuture<'a, Result<Outcome>> {
-    let mut run = Box::new(Run {
-        toolbox,
-        options,
-        closing,
-        history: History::default(),
-        offer: Offer::default(),
-        text: Text::default(),
-        usage: Usage::default(),
-        steps: 0,
-        answered: None,
-        results: Array::new(),
-        pending: Array::new(),
-    });
     Box::pin(async move {
+        let mut run = Run {
+            toolbox,
+            options,
+            closing,
+            history: History::default(),
+            offer: Offer::default(),
+            text: Text::default(),
+            usage: Json::default(),
+            steps: 0,
+            answered: None,
+            results: Array::new(),
+            pending: Array::new(),
+        };
         run.history.read(input)?;
         let ended = run.drive().await;
         run.conclude(ended).map(Outcome)
@@ -143,16 +145,16 @@ impl Run<'_> {
     /// Records a turn, or what was said of one before the run was stopped.
     fn take_turn(&mut self, turn: Option<Turn>, request: &ModelRequest) {
         let is_whole = turn.is_some();
-        let mut turn = turn.unwrap_or_default();
-        request.reconcile(&mut turn);
-        self.text = turn.text.clone();
+        let turn = request.reconciled(turn.unwrap_or_default());
+        self.text = turn.text();
         self.history.add_turn(&turn, &self.offer);
         if is_whole {
+            let usage = total_usage(&turn.get("usage"), &Json::default());
+            self.usage = total_usage(&self.usage, &usage);
             self.steps += 1;
-            self.usage.add(&turn.usage);
-            self.emit("step", "usage", (&turn.usage).into());
-            self.answered = match turn.end {
-                End::Done if turn.calls.is_empty() => Some(StopReason::Done),
+            self.emit("step", "usage", usage);
+            self.answered = match turn.end() {
+                End::Done if turn.calls().is_empty() => Some(StopReason::Done),
                 End::Length => Some(StopReason::Length),
                 End::Refusal => Some(StopReason::Refusal),
                 End::Done | End::Unfinished => None,
@@ -173,7 +175,7 @@ impl Run<'_> {
             "text": &self.text,
             "messages": messages,
             "stopReason": reason,
-            "usage": &self.usage,
+            "usage": total_usage(&self.usage, &Json::default()),
             "steps": self.steps,
             "toolResults": results,
             "pending": std::mem::take(&mut self.pending),

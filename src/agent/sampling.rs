@@ -1,11 +1,11 @@
 //! A server's requests for a model's reply, answered by a [`Model`].
 
 use super::content::{blocks_of, text_block};
-use super::history::{History, tool_message, user};
+use super::history::{History, message_from, tool_message};
 use super::shape::Shape;
-use super::{End, Model, ModelRequest, Offer, Turn};
+use super::{End, Model, ModelRequest, Offer};
 use crate::host::{Handler, Shared, Work};
-use crate::{Array, Code, Error, Json, Options, Result, object};
+use crate::{Array, Code, Error, Json, Options, Result, Text, object};
 
 struct Sampler {
     model: Shared<dyn Model>,
@@ -22,7 +22,10 @@ impl Options {
     }
 
     pub(crate) fn set_sampler(&mut self, model: Shared<dyn Model>) {
-        let sampler = Shared::new(Sampler { model, options: self.clone() });
+        let mut options = Options::new();
+        (options.runtime, options.on_warning) = (self.runtime.clone(), self.on_warning.clone());
+        (options.max_total_ms, options.max_message_bytes) = (self.max_total_ms, self.max_message_bytes);
+        let sampler = Shared::new(Sampler { model, options });
         self.on_sample = Some(Handler::new(move |params| sampler.clone().sample(params)));
         self.samples_with_tools = true;
     }
@@ -37,11 +40,18 @@ impl Sampler {
             history.read(messages(&params))?;
             let conversation = history.for_model(params.get("systemPrompt"), &offer).merged(&wishes(&params));
             let request = ModelRequest::new(conversation, &self.options, None);
-            let mut turn = self.model.respond(&request).await?;
-            request.reconcile(&mut turn);
-            let has_stopped = cut_at_stop(&mut turn, &request.get("stopSequences"));
-            history.add_turn(&turn, &offer);
-            Ok(result(&turn, has_stopped, &history, &offer)?.with("model", self.model.name()))
+            let turn = request.reconciled(self.model.respond(&request).await?);
+            let cut = cut_at_stop(&turn.text(), &request.get("stopSequences"));
+            let reason = match turn.end() {
+                _ if cut.is_some() => "stopSequence",
+                End::Length => "maxTokens",
+                End::Refusal => "refusal",
+                End::Done | End::Unfinished => "endTurn",
+            };
+            if cut.is_none() {
+                history.add_turn(&turn, &offer);
+            }
+            Ok(result(cut.unwrap_or(turn.text()), reason, &history, &offer)?.with("model", self.model.name()))
         })
     }
 }
@@ -64,7 +74,7 @@ fn messages(params: &Json) -> Json {
         let (mut blocks, mut calls) = (Array::new(), Array::new());
         for block in blocks_of(&message).items() {
             if block.is_a("tool_use") {
-                calls.push(block.with("arguments", block.get("input")));
+                calls.push(block.renaming("input", "arguments"));
             } else if block.is_a("tool_result") {
                 messages.push(tool_message(&object! { "id": block.get("toolUseId") }, &block, usize::MAX));
             } else {
@@ -72,46 +82,38 @@ fn messages(params: &Json) -> Json {
             }
         }
         if message.is_from("assistant") {
-            messages.push(object! { "role": "assistant", "content": blocks, "toolCalls": calls });
+            messages.push(message_from("assistant", blocks.into()).with("toolCalls", calls));
         } else if !blocks.is_empty() {
-            messages.push(user(blocks));
+            messages.push(message_from("user", blocks.into()));
         }
     }
     messages.into()
 }
 
-/// Ends the turn at its first stop sequence, which not every model can be told of, and says whether it had one.
-fn cut_at_stop(turn: &mut Turn, stops: &Json) -> bool {
-    let mut end = usize::MAX;
+/// What comes before the first stop sequence, if the text has one. Not every model can be told of them.
+fn cut_at_stop(text: &Text, stops: &Json) -> Option<Text> {
+    let mut cut = text.clone();
     for stop in stops.items() {
-        end = turn.text.find(&String::from(stop.to_text()), 0).unwrap_or(end).min(end);
+        cut = cut.split_on(&stop.to_text()).at(0).to_text();
     }
-    if end < usize::MAX {
-        (turn.text, turn.calls) = (turn.text.slice(0, end), Json::default());
-    }
-    end < usize::MAX
+    (cut != *text).then_some(cut)
 }
 
-fn result(turn: &Turn, has_stopped: bool, history: &History, offer: &Offer) -> Result<Json> {
+/// The answer for the server: `text`, and the open calls of `history`.
+fn result(text: Text, mut reason: &str, history: &History, offer: &Offer) -> Result<Json> {
     // Revisions before 2025-11-25 know only a single block.
-    let mut content = text_block(&turn.text);
-    let mut reason = match turn.end {
-        _ if has_stopped => "stopSequence",
-        End::Length => "maxTokens",
-        End::Refusal => "refusal",
-        End::Done | End::Unfinished => "endTurn",
-    };
+    let mut content = text_block(text.clone());
     if !history.open.is_empty() {
         let mut blocks = Array::new();
-        if !turn.text.is_empty() {
+        if !text.is_empty() {
             blocks.push(content);
         }
         for slot in &history.open {
             let unusable = |error: Error| Error::new(Code::Model, "The model's call is unusable.").and(error.message());
             let call = offer.resolved(&slot.call).map_err(unusable)?;
-            blocks.push(call.without("arguments").with("type", "tool_use").with("input", call.get("arguments")));
+            blocks.push(call.renaming("arguments", "input").with("type", "tool_use"));
         }
         (content, reason) = (blocks.into(), "toolUse");
     }
-    Ok(object! { "role": "assistant", "content": content, "stopReason": reason })
+    Ok(message_from("assistant", content).with("stopReason", reason))
 }

@@ -7,7 +7,7 @@ use super::names::property_alias;
 use super::pointer::resolve;
 use super::shape::{Shape, concatenated};
 use crate::limits::MAX_DEPTH;
-use crate::{Array, Error, Json, Object, Result, Text, object, text};
+use crate::{Array, Json, Object, Text, object, text};
 
 const COMBINATORS: &[&str] = &["allOf", "anyOf", "oneOf"];
 const REFUSED_AT_ROOT: &[&str] = &["allOf", "anyOf", "oneOf", "enum", "const", "not", "if", "then", "else"];
@@ -35,53 +35,172 @@ pub(super) fn may_be(schema: &Json, kind: &str) -> bool {
     !schema.has("type") || declares(schema, kind)
 }
 
-fn target(root: &Json, reference: &Text) -> Result<Json> {
-    let bad_reference = || Error::config("a `$ref` in its input schema points outside it, or at nothing");
-    resolve(root, reference).present().ok_or_else(bad_reference)
+const BAD_REFERENCE: &str = "a `$ref` in its input schema points outside it, or at nothing";
+
+/// The work on one tool's schema.
+#[derive(Default)]
+pub(super) struct Adapter {
+    original: Json,
+    /// The flattened schema, with the property names that the model sees.
+    root: Json,
+    is_for_openai: bool,
+    folded: usize,
+    /// Whether a reference points into a part that has moved, so that the schema as it was must be kept in `$defs`.
+    needs_original: bool,
+    /// Why the schema can't be used. Once this is set, what the methods give means nothing.
+    pub problem: Option<&'static str>,
 }
 
-/// The schema with one plain object at its root, which takes the properties of every branch. An error's message is a
-/// clause that says why the schema can't be used.
-pub(super) fn flatten(schema: &Json) -> Result<Json> {
-    if !schema.is_object() && !schema.is_null() {
-        return Err(Error::config("its input schema is not an object"));
+impl Adapter {
+    /// The schema with one plain object at its root, which takes the properties of every branch.
+    pub fn flatten(&mut self, schema: Json) -> Json {
+        if !schema.is_object() && !schema.is_null() {
+            return self.refuse("its input schema is not an object");
+        }
+        self.original = schema.clone();
+        let mut flat = Object::from(&self.fold(&schema, 0)).with("type", "object");
+        for keyword in REFUSED_AT_ROOT {
+            describe_instead(&mut flat, keyword);
+        }
+        flat.into()
     }
-    let mut flat = Object::from(&fold(schema, schema, 0, &mut 0)?).with("type", "object");
-    for keyword in REFUSED_AT_ROOT {
-        describe_instead(&mut flat, keyword);
-    }
-    Ok(flat.into())
-}
 
-fn fold(schema: &Json, root: &Json, depth: usize, folded: &mut usize) -> Result<Json> {
-    *folded += 1;
-    if *folded > MAX_SCHEMA_BRANCHES || depth >= MAX_DEPTH {
-        return Err(Error::config("its input schema has too many branches"));
+    pub fn refuse(&mut self, problem: &'static str) -> Json {
+        self.problem.get_or_insert(problem);
+        Json::default()
     }
-    if !may_be(schema, "object") {
-        return Err(Error::config("its input is not an object"));
+
+    fn target(&mut self, reference: &Text) -> Json {
+        resolve(&self.original, reference).present().unwrap_or_else(|| self.refuse(BAD_REFERENCE))
     }
-    if let Some(reference) = schema.text("$ref") {
-        let target = fold(&target(root, &reference)?, root, depth + 1, folded)?;
-        let own = fold(&schema.without("$ref"), root, depth + 1, folded)?;
-        return Ok(target.merged(&own).merged(&join(Array::new().with(target).with(own), true)));
+
+    fn fold(&mut self, schema: &Json, depth: usize) -> Json {
+        self.folded += 1;
+        if self.folded > MAX_SCHEMA_BRANCHES || depth >= MAX_DEPTH {
+            return self.refuse("its input schema has too many branches");
+        }
+        if !may_be(schema, "object") {
+            return self.refuse("its input is not an object");
+        }
+        if let Some(reference) = schema.text("$ref") {
+            let target = self.target(&reference);
+            let (target, own) = (self.fold(&target, depth + 1), self.fold(&schema.without("$ref"), depth + 1));
+            return join(target.merged(&own), Array::new().with(target).with(own), true);
+        }
+        let mut parts = Array::new().with(schema);
+        for &combinator in COMBINATORS {
+            let mut branches = Array::new();
+            for branch in schema.get(combinator).items() {
+                // Arguments are always an object, so a branch for anything else is never taken.
+                if self.problem.is_none() && may_be(&branch, "object") {
+                    branches.push(self.fold(&branch, depth + 1));
+                }
+            }
+            parts.push(join(Json::default(), branches, combinator == "allOf"));
+        }
+        join(schema.clone(), parts, true)
     }
-    let mut parts = Array::new().with(schema);
-    for &combinator in COMBINATORS {
-        let mut branches = Array::new();
-        for branch in schema.get(combinator).items() {
-            // Arguments are always an object, so a branch for anything else is never taken.
-            if may_be(&branch, "object") {
-                branches.push(fold(&branch, root, depth + 1, folded)?);
+
+    /// The flattened schema, fit for `api`, or for every API.
+    pub fn adapt(&mut self, flat: &Json, api: Option<Api>) -> Json {
+        let mut root = Object::from(flat);
+        if matches!(api, None | Some(Api::Anthropic)) {
+            let mut properties = Object::new();
+            for (name, property) in flat.get("properties").entries() {
+                properties.set_member(&property_alias(&name), property);
+            }
+            root.set("properties", properties);
+            root.set("required", flat.get("required").each(|name| property_alias(&name.to_text()).into()).filled());
+        }
+        self.root = root.into();
+        self.is_for_openai = !matches!(api, Some(Api::Anthropic | Api::Gemini));
+        let adapted = self.schema(&self.root.clone(), 0);
+        if !self.needs_original {
+            return adapted;
+        }
+        let original = self.schema(&self.original.clone(), 0);
+        adapted.with("$defs", adapted.get("$defs").with("original", original))
+    }
+
+    fn schema(&mut self, schema: &Json, depth: usize) -> Json {
+        if depth > MAX_DEPTH {
+            return self.refuse("its input schema is nested too deeply");
+        }
+        if !schema.is_object() {
+            return self.children(schema, depth);
+        }
+        let mut adapted = self.mended(schema);
+        for keyword in HOLDERS_OF_SCHEMAS {
+            if schema.has(keyword) {
+                adapted.set(keyword, self.schema(&schema.get(keyword), depth + 1));
             }
         }
-        parts.push(join(branches, combinator == "allOf"));
+        for keyword in MAPS_OF_SCHEMAS {
+            if schema.has(keyword) {
+                // Anything but an object counts as an empty one.
+                adapted.set(keyword, self.children(&Object::from(&schema.get(keyword)).into(), depth));
+            }
+        }
+        // Draft 7's form of a tuple, which the current draft and the providers refuse.
+        let items = adapted.get("items");
+        if items.is_array() {
+            adapted.set("prefixItems", items);
+            adapted.set("items", schema.get("additionalItems").or(object! {}));
+            adapted.remove("additionalItems");
+        }
+        adapted.into()
     }
-    Ok(schema.without("required").merged(&join(parts, true)))
+
+    /// Adapts each schema of an array or a map. Any other value stays.
+    fn children(&mut self, all: &Json, depth: usize) -> Json {
+        if all.is_object() {
+            let mut map = Object::new();
+            for (name, schema) in all.entries() {
+                map.set_member(&name, self.schema(&schema, depth + 1));
+            }
+            return map.into();
+        }
+        let mut list = Array::new();
+        for schema in all.items() {
+            list.push(self.schema(&schema, depth + 1));
+        }
+        if all.is_array() { list.into() } else { all.clone() }
+    }
+
+    /// A copy of one level, with its gaps filled.
+    fn mended(&mut self, schema: &Json) -> Object {
+        let mut mended = Object::from(schema);
+        mended.remove("$schema");
+        mended.remove("$id");
+        mended.remove("x-mcp-header");
+        if !schema.get("required").is_array() {
+            mended.remove("required");
+        }
+        if let Some(reference) = schema.text("$ref")
+            && resolve(&self.root, &reference).is_null()
+        {
+            self.target(&reference);
+            mended.set("$ref", text!("#/$defs/original{}", reference.tail(1)));
+            self.needs_original = true;
+        }
+        if declares(schema, "array") && !schema.has("items") {
+            mended.set("items", object! {});
+        }
+        if self.is_for_openai {
+            if schema.is_a("object") && !schema.has("properties") {
+                mended.set("properties", object! {});
+            }
+            describe_instead(&mut mended, "propertyNames");
+            if schema.text("pattern").is_some_and(|pattern| pattern.has_any(&["(?=", "(?!", "(?<=", "(?<!"])) {
+                describe_instead(&mut mended, "pattern");
+            }
+        }
+        mended
+    }
 }
 
-/// The `properties` and `required` of an object that must meet all of `parts`, or else any one.
-fn join(parts: Array, meets_all: bool) -> Json {
+/// `base` with the `properties` and `required` of an object that must meet all of `parts`, or else any one.
+fn join(base: Json, parts: Array, meets_all: bool) -> Json {
     let parts = Json::from(parts);
     let (mut variants, mut properties) = (Object::new(), Object::new());
     let (mut required, mut seen) = (Array::new(), Object::new());
@@ -106,7 +225,7 @@ fn join(parts: Array, meets_all: bool) -> Json {
             }
         }
     }
-    object! { "properties": properties, "required": Json::from(required).filled() }
+    Object::from(&base).with("properties", properties).with("required", Json::from(required).filled()).into()
 }
 
 /// Moves the rule under `keyword` into the description.
@@ -116,111 +235,4 @@ fn describe_instead(schema: &mut Object, keyword: &str) {
     append_line(&mut description, text!("Must match {}", object! { keyword: rule }));
     schema.set("description", description);
     schema.remove(keyword);
-}
-
-/// The flattened schema, fit for `api`, or for every API.
-pub(super) fn adapt(original: &Json, flat: &Json, api: Option<Api>) -> Result<Json> {
-    let mut root = flat.clone();
-    if matches!(api, None | Some(Api::Anthropic)) {
-        let mut properties = Object::new();
-        for (name, property) in flat.get("properties").entries() {
-            properties.set_member(&property_alias(&name), property);
-        }
-        let required = flat.get("required").each(|name| property_alias(&name.to_text()).into());
-        root = flat.with("properties", properties).with("required", required.filled());
-    }
-    let is_for_openai = !matches!(api, Some(Api::Anthropic | Api::Gemini));
-    let mut walk = Walk { original, root: &root, is_for_openai, needs_original: false };
-    let adapted = walk.schema(&root, 0)?;
-    if !walk.needs_original {
-        return Ok(adapted);
-    }
-    let original = walk.schema(original, 0)?;
-    Ok(adapted.with("$defs", adapted.get("$defs").with("original", original)))
-}
-
-struct Walk<'a> {
-    original: &'a Json,
-    root: &'a Json,
-    is_for_openai: bool,
-    /// Whether a reference points into a part that has moved, so that the schema as it was must be kept in `$defs`.
-    needs_original: bool,
-}
-
-impl Walk<'_> {
-    fn schema(&mut self, schema: &Json, depth: usize) -> Result<Json> {
-        if depth > MAX_DEPTH {
-            return Err(Error::config("its input schema is nested too deeply"));
-        }
-        if !schema.is_object() {
-            return self.children(schema, depth);
-        }
-        let mut adapted = self.mended(schema)?;
-        for keyword in HOLDERS_OF_SCHEMAS {
-            if schema.has(keyword) {
-                adapted.set(keyword, self.schema(&schema.get(keyword), depth + 1)?);
-            }
-        }
-        for keyword in MAPS_OF_SCHEMAS {
-            if schema.has(keyword) {
-                // Anything but an object counts as an empty one.
-                adapted.set(keyword, self.children(&Object::from(&schema.get(keyword)).into(), depth)?);
-            }
-        }
-        // Draft 7's form of a tuple, which the current draft and the providers refuse.
-        let items = adapted.get("items");
-        if items.is_array() {
-            adapted.set("prefixItems", items);
-            adapted.set("items", schema.get("additionalItems").or(object! {}));
-            adapted.remove("additionalItems");
-        }
-        Ok(adapted.into())
-    }
-
-    /// Adapts each schema of an array or a map. Any other value stays.
-    fn children(&mut self, all: &Json, depth: usize) -> Result<Json> {
-        if all.is_object() {
-            let mut map = Object::new();
-            for (name, schema) in all.entries() {
-                map.set_member(&name, self.schema(&schema, depth + 1)?);
-            }
-            return Ok(map.into());
-        }
-        let mut list = Array::new();
-        for schema in all.items() {
-            list.push(self.schema(&schema, depth + 1)?);
-        }
-        Ok(if all.is_array() { list.into() } else { all.clone() })
-    }
-
-    /// A copy of one level, with its gaps filled.
-    fn mended(&mut self, schema: &Json) -> Result<Object> {
-        let mut mended = Object::from(schema);
-        mended.remove("$schema");
-        mended.remove("$id");
-        mended.remove("x-mcp-header");
-        if !schema.get("required").is_array() {
-            mended.remove("required");
-        }
-        if let Some(reference) = schema.text("$ref")
-            && resolve(self.root, &reference).is_null()
-        {
-            target(self.original, &reference)?;
-            mended.set("$ref", text!("#/$defs/original{}", reference.tail(1)));
-            self.needs_original = true;
-        }
-        if declares(schema, "array") && !schema.has("items") {
-            mended.set("items", object! {});
-        }
-        if self.is_for_openai {
-            if schema.is_a("object") && !schema.has("properties") {
-                mended.set("properties", object! {});
-            }
-            describe_instead(&mut mended, "propertyNames");
-            if schema.text("pattern").is_some_and(|pattern| pattern.has_any(&["(?=", "(?!", "(?<=", "(?<!"])) {
-                describe_instead(&mut mended, "pattern");
-            }
-        }
-        Ok(mended)
-    }
 }

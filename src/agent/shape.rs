@@ -21,6 +21,9 @@ pub(crate) trait Shape {
     /// A copy of this object, less one member.
     fn without(&self, key: &str) -> Json;
 
+    /// A copy of this object, with one member under another key.
+    fn renaming(&self, old: &str, new: &str) -> Json;
+
     /// This array, or nothing if it is empty, which the APIs refuse.
     fn filled(self) -> Json;
 
@@ -59,6 +62,10 @@ impl Shape for Json {
         self.with(key, Json::default())
     }
 
+    fn renaming(&self, old: &str, new: &str) -> Json {
+        self.without(old).with(new, self.get(old))
+    }
+
     fn filled(self) -> Json {
         if self.is_empty() { Json::default() } else { self }
     }
@@ -92,4 +99,9 @@ pub(super) fn concatenated(first: &Json, second: &Json) -> Json {
 
 pub(super) fn is_blank(text: &Text) -> bool {
     text.trimmed().is_empty()
+}
+
+/// What `text` spells, or nothing if it is not JSON.
+pub(super) fn parsed(text: &Text) -> Json {
+    Json::parse(text).unwrap_or_default()
 }

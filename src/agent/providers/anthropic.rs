@@ -5,8 +5,9 @@ use super::draft::{Draft, begin, index_of};
 use super::failures::outage;
 use super::messages::{Said, is_image};
 use crate::agent::content::text_block;
+use crate::agent::history::message_from;
 use crate::agent::limits::ANTHROPIC_MAX_TOKENS;
-use crate::agent::shape::{Shape, concatenated, is_blank};
+use crate::agent::shape::{Shape, concatenated, is_blank, parsed};
 use crate::agent::{End, raw};
 use crate::{Array, Json, Result, Text, object, text};
 
@@ -32,7 +33,7 @@ pub(super) const WIRE: Wire = Wire {
 };
 
 fn tools(shown: &Json) -> Json {
-    shown.each(|tool| tool.without("inputSchema").with("input_schema", tool.get("inputSchema")))
+    shown.each(|tool| tool.renaming("inputSchema", "input_schema"))
 }
 
 fn block(block: Json) -> Json {
@@ -52,9 +53,9 @@ fn tool_use(call: &Json) -> Json {
 }
 
 fn assistant(said: &Said, written: &mut Array) {
-    let content = said.parts(text_block(&said.text), |block| block.is_a("tool_use"), tool_use);
+    let content = said.parts(text_block(said.text.clone()), |block| block.is_a("tool_use"), tool_use);
     if !content.is_empty() {
-        written.push(object! { "role": "assistant", "content": content });
+        written.push(message_from("assistant", content));
     }
 }
 
@@ -147,7 +148,7 @@ fn finish(draft: &mut Draft) {
                 blocks.push(block.without("input"));
             }
         } else if block.has("input") {
-            blocks.push(block.with("input", Json::parse(&part.text).unwrap_or(object! {})));
+            blocks.push(block.with("input", parsed(&part.text).or(object! {})));
         } else if !block.is_a("text") {
             blocks.push(part.holding_text("thinking"));
         } else if !is_blank(&part.text) {

@@ -5,9 +5,10 @@ use super::draft::{Draft, Part, begin, index_of};
 use super::failures::{NO_REASON, outage};
 use super::messages::{Said, data_url, flagged, images, is_image, text_or_parts};
 use crate::agent::content::{append_line, text_block, text_of};
+use crate::agent::history::message_from;
 use crate::agent::shape::{Shape, concatenated};
 use crate::agent::{End, raw};
-use crate::{Array, Json, Result, Text, object, text};
+use crate::{Array, Json, Object, Result, Text, object, text};
 
 pub(super) const HOME: &str = "https://api.openai.com";
 
@@ -27,7 +28,7 @@ pub(super) const WIRE: Wire = Wire {
 };
 
 pub(super) fn function(tool: &Json) -> Json {
-    tool.without("inputSchema").with("parameters", tool.get("inputSchema"))
+    tool.renaming("inputSchema", "parameters")
 }
 
 fn tools(shown: &Json) -> Json {
@@ -79,7 +80,7 @@ fn results(results: &Json, _: &Json, written: &mut Array) {
 fn body(turn: &Json) -> Json {
     let mut messages = turn.get("messages");
     if turn.has("system") {
-        messages = concatenated(&object! { "role": "system", "content": turn.get("system") }.listed(), &messages);
+        messages = concatenated(&message_from("system", turn.get("system")).listed(), &messages);
     }
     object! {
         "model": turn.get("model"),
@@ -194,7 +195,7 @@ fn read_detail(details: &mut Vec<Part>, detail: &Json) -> Result<()> {
     };
     let Some(last) = details.last_mut().filter(continues) else { return begin(details, index, detail, Some(text)) };
     last.text.append(&text);
-    let mut fields = crate::Object::from(&last.fields);
+    let mut fields = Object::from(&last.fields);
     for (name, value) in detail.entries() {
         if !value.is_null() && !value.is("") {
             fields.set_member(&name, value);

@@ -1,8 +1,10 @@
 //! A turn while its events come in.
 
+use super::Wire;
 use crate::agent::limits::MAX_TURN_PARTS;
-use crate::agent::{End, ModelRequest};
-use crate::{Array, Code, Error, Json, Object, Result, Text, text};
+use crate::agent::outcome::{USAGE_KEYS, tokens};
+use crate::agent::{End, ModelRequest, Turn};
+use crate::{Array, Code, Error, Json, Object, Result, Text, object, text};
 
 /// A block, an item or a call.
 pub(super) struct Part {
@@ -83,6 +85,29 @@ impl Draft<'_> {
     pub fn has_spoken(&self) -> bool {
         !self.text.is_empty() || !self.reasoning.is_empty()
     }
+
+    pub fn finish(&mut self, wire: &Wire) -> Turn {
+        (wire.finish)(self);
+        let mut usage = Object::new();
+        for (key, paths) in USAGE_KEYS.iter().zip(&wire.usage) {
+            usage.set(key, sum(&self.usage, paths));
+        }
+        let turn = object! {
+            "content": &self.text,
+            "toolCalls": std::mem::take(&mut self.calls),
+            "usage": usage,
+            "native": std::mem::take(&mut self.native).with("api", wire.name),
+        };
+        Turn(turn).ending(if self.has_refused { End::Refusal } else { self.end.unwrap_or_default() })
+    }
+}
+
+fn sum(usage: &Json, paths: &str) -> u64 {
+    let mut sum = 0_u64;
+    for path in Text::from(paths).pieces("+") {
+        sum = sum.saturating_add(tokens(path.pieces(".").fold(usage.clone(), |parent, key| parent.member(&key))));
+    }
+    sum
 }
 
 pub(super) fn index_of(indexed: &Json) -> Option<usize> {

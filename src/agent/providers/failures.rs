@@ -1,6 +1,6 @@
 //! A provider's failures as errors, and which of them may pass.
 
-use crate::agent::shape::Shape;
+use crate::agent::shape::{Shape, parsed};
 use crate::error::{redact, sample};
 use crate::host::Response;
 use crate::{Code, Error, Fate, Json, Text, text};
@@ -37,7 +37,7 @@ pub(super) fn reported(reason: &Json, credentials: &Json) -> Error {
 
 fn quoted(what: Text, reason: &Json, credentials: &Json) -> Error {
     let said = sample(reason.get("message").or(reason.clone()).to_text(), credentials);
-    let data = Json::parse(&redact(reason.stringify().unwrap_or_default(), credentials)).unwrap_or_default();
+    let data = parsed(&redact(reason.stringify().unwrap_or_default(), credentials));
     let delay_ms = reason.get("details").each(retry_delay_ms).at(0);
     model_error(text!("{}: {}", what, said)).with("data", data).with("retryAfterMs", delay_ms)
 }
@@ -49,7 +49,7 @@ fn retry_delay_ms(detail: Json) -> Json {
 }
 
 fn number(text: Text) -> Option<f64> {
-    Json::parse(&text).unwrap_or_default().as_f64()
+    parsed(&text).as_f64()
 }
 
 /// The error for a status other than 2xx.
@@ -58,8 +58,8 @@ pub(super) fn refusal(response: &Response, body: &Text, credentials: &Json, now:
     if status < 400 {
         return model_error("The model's server redirects, and a key is never sent on. Correct `baseUrl`.");
     }
-    let parsed = Json::parse(body).unwrap_or_else(|_| sample(body.clone(), credentials).into());
-    let reason = parsed.clone().listed().at(0).get("error").or(parsed);
+    let whole = parsed(body).or(sample(body.clone(), credentials).into());
+    let reason = whole.clone().listed().at(0).get("error").or(whole);
     let mut error =
         quoted(text!("The model's server answered {}", status), &reason, credentials).with("status", status);
     if matches!(status, 401 | 403) && credentials.keys().is_empty() {

@@ -28,7 +28,7 @@ fn tools(shown: &Json) -> Json {
     if shown.is_empty() {
         return Array::new().into();
     }
-    let declared = shown.each(|tool| tool.without("inputSchema").with("parametersJsonSchema", tool.get("inputSchema")));
+    let declared = shown.each(|tool| tool.renaming("inputSchema", "parametersJsonSchema"));
     object! { "functionDeclarations": declared }.listed()
 }
 

@@ -145,5 +145,9 @@ pub(super) fn text_or_parts(content: &Json, part: fn(Json) -> Json) -> Json {
 /// A result's content for an API that has no flag for errors.
 pub(super) fn flagged(result: &Json) -> Json {
     let content = result.get("content");
-    if result.flag("isError") { concatenated(&text_block("The tool call failed:").listed(), &content) } else { content }
+    if result.flag("isError") {
+        concatenated(&text_block("The tool call failed:".into()).listed(), &content)
+    } else {
+        content
+    }
 }

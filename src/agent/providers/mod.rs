@@ -7,6 +7,7 @@ mod exchange;
 mod failures;
 mod gemini;
 mod messages;
+mod reading;
 mod request;
 mod responses;
 
@@ -17,7 +18,7 @@ use messages::Said;
 
 use super::{Model, ModelRequest, Turn};
 use crate::client::millis;
-use crate::host::{BoxFuture, Http, Shared};
+use crate::host::{BoxFuture, Http, Shared, platform};
 use crate::{Array, Json, Object, Result, Text, object};
 
 /// A wire format.
@@ -42,7 +43,7 @@ struct Wire {
     /// The end of the address's path.
     path: &'static str,
     key_header: &'static str,
-    /// Where the counts of tokens are, as [`Usage::read`](super::Usage::read) takes that.
+    /// Where the counts of input, output and cached input are, each as a sum of paths such as `a+b.c`.
     usage: [&'static str; 3],
     /// The request's `tools`, from an array of `{ name, description, inputSchema }`.
     tools: fn(&Json) -> Json,
@@ -75,6 +76,7 @@ impl Api {
         self.wire().name
     }
 
+    #[inline(never)] // Each copy would bring a table of its own.
     fn wire(self) -> &'static Wire {
         match self {
             Api::Anthropic => &anthropic::WIRE,
@@ -110,7 +112,7 @@ pub struct Provider {
 }
 
 fn provider(api: &str, model: &str) -> Provider {
-    Provider { settings: object! { "api": api, "model": model }, http: None }
+    Provider { settings: object! { "api": api, "model": model }, http: platform::http() }
 }
 
 /// A model behind Anthropic's Messages API.

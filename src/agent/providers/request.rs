@@ -52,22 +52,22 @@ pub(super) fn credentials(api: Api, settings: &Json) -> Result<Json> {
         let is_bearer = matches!(api, Api::Responses | Api::Chat);
         own.set(api.wire().key_header, if is_bearer { text!("Bearer {}", key) } else { key });
     }
-    Ok(checked_headers(&own.into())?.merged(&checked_headers(&settings.get("headers"))?))
+    checked_headers(&own.merge(&settings.get("headers").without_nulls()).into())
 }
 
 /// All that a request is made from.
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     pub api: Api,
     pub url: Url,
     pub credentials: Json,
-    pub settings: Json,
+    pub settings: &'a Json,
     /// The members of the [`ModelRequest`](crate::agent::ModelRequest).
     pub conversation: Json,
     /// Whether turns that this API wrote go back in its own form.
     pub echoes: bool,
 }
 
-impl Plan {
+impl Plan<'_> {
     pub fn request(&self) -> Result<HttpRequest> {
         let headers = object! {
             "content-type": "application/json",
@@ -81,27 +81,24 @@ impl Plan {
     fn body(&self) -> Result<Text> {
         let Plan { api, url, settings, conversation, .. } = self;
         let (tools, most_tokens) = (api.tools(&conversation.get("tools")).filled(), conversation.get("maxTokens"));
-        let max_tokens = Json::from(number_setting(settings, "maxTokens", 1)?).or(most_tokens.clone());
         let mut turn = Object::from(conversation)
             .with("model", settings.get("model"))
-            .with("maxTokens", max_tokens)
             .with("isOpenAi", url.origin().is(chat::HOME) || url.host().has_suffix(".azure.com"));
+        if let Some(tokens) = number_setting(settings, "maxTokens", 1)? {
+            turn.set("maxTokens", tokens);
+        }
         if tools.is_null() {
             turn.remove("toolChoice");
         }
-        let turn = Json::from(turn.with("tools", tools));
+        let turn = capped(turn.with("tools", tools), &most_tokens);
         let mut writer = Writer::new(*api, self.echoes, settings.get("images").as_bool() != Some(false));
         let body = (api.wire().body)(&turn.with("messages", writer.messages(&turn)));
-        let mut body = with_fields(&body, &settings.get("fields"))?;
-        if let Some(most) = most_tokens.as_f64() {
-            cap_output(&mut body, most);
-        }
-        Ok(writer.spliced(&Json::from(body).stringify()?))
+        Ok(writer.spliced(&with_fields(&body, &settings.get("fields"), &most_tokens)?.stringify()?))
     }
 }
 
 /// Adds the caller's fields. Objects are merged, `tools` are added to ours, and null removes a field.
-fn with_fields(body: &Json, fields: &Json) -> Result<Object> {
+fn with_fields(body: &Json, fields: &Json, most_tokens: &Json) -> Result<Json> {
     let mut merged = Object::from(body);
     for (name, value) in fields.entries() {
         // Left alone, a misspelt `baseUrl` would send the key and the conversation to the default host.
@@ -112,29 +109,22 @@ fn with_fields(body: &Json, fields: &Json) -> Result<Object> {
         let value = match value.kind() {
             Kind::Null => Json::default(),
             Kind::Array if name.is("tools") => concatenated(&ours, &value),
-            Kind::Object => ours.merged(&value),
+            Kind::Object => capped(Object::from(&ours).merge(&value), most_tokens),
             _ => value,
         };
         merged.set_member(&name, value);
     }
-    Ok(merged)
+    Ok(capped(merged, most_tokens))
 }
 
-/// A sampling server's limit holds whatever the caller's settings and fields say, at the top of a body or a level down.
-fn cap_output(body: &mut Object, most: f64) {
-    let cap = |fields: &mut Object| {
-        for name in &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"] {
+/// A sampling server's limit holds whatever the caller's settings and fields say.
+fn capped(mut fields: Object, most_tokens: &Json) -> Json {
+    if let Some(most) = most_tokens.as_f64() {
+        for name in &["maxTokens", "max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"] {
             if fields.get(name).as_f64().is_some_and(|tokens| tokens > most) {
-                fields.set(name, most);
+                fields.set(name, most_tokens);
             }
         }
-    };
-    cap(body);
-    for (name, value) in Json::from(body.clone()).entries() {
-        if value.is_object() {
-            let mut inner = Object::from(&value);
-            cap(&mut inner);
-            body.set_member(&name, inner.into());
-        }
     }
+    fields.into()
 }

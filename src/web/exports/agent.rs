@@ -12,7 +12,7 @@ use crate::host::{BoxFuture, Shared, Signal};
 use crate::limits::MAX_RESULT_CHARS;
 use crate::toolbox::Toolbox;
 use crate::web::fetch::Fetch;
-use crate::{Code, Error, Json, Options, Result, object};
+use crate::{Code, Error, Json, Kind, Options, Result, object};
 
 /// Ends a run and keeps its history, which cancelling its task would not.
 #[wasm_bindgen]
@@ -93,29 +93,20 @@ impl Model for JsModel {
                     request.stream_text(&piece.text_or_empty("text"));
                 }
             }
-            turn(&step.get("reply"))
+            turn(step.get("reply"))
         })
     }
 }
 
-fn turn(reply: &Json) -> Result<Turn> {
-    let (text, calls) = (reply.get("content").or(reply.clone()).into_text(), reply.get("toolCalls"));
-    let end = match reply.get("stopReason") {
-        reason if reason.is("length") => End::Length,
-        reason if reason.is("refusal") => End::Refusal,
-        _ => End::Done,
-    };
-    if (text.is_none() && calls.is_empty() && end == End::Done) || calls.any(|call| call.text("name").is_none()) {
+fn turn(reply: Json) -> Result<Turn> {
+    let turn = reply.clone().into_text().map_or(Turn(reply), Turn::saying);
+    let calls = turn.calls();
+    let is_empty = turn.get("content").kind() != Kind::String && calls.is_empty() && turn.end() == End::Done;
+    if is_empty || calls.any(|call| call.text("name").is_none()) {
         let expected = "`model` must give a string, or `{ content, toolCalls: [{ name, arguments }] }`.";
         return Err(Error::new(Code::Model, expected));
     }
-    Ok(Turn {
-        text: text.unwrap_or_default(),
-        calls,
-        end,
-        usage: reply.get("usage").into(),
-        native: reply.get("native"),
-    })
+    Ok(turn)
 }
 
 /// `{ value }` or `{ error }` for one conversion. Which one is told by the members of `request`.
