@@ -8,7 +8,7 @@ use crate::{Error, Json, Object, Text, object, text};
 /// What the `Bearer` and `DPoP` challenges of a header say.
 #[derive(Default)]
 pub(super) struct Challenge {
-    params: Json,
+    pub params: Json,
     /// Whether it offers DPoP, and not Bearer.
     pub needs_dpop: bool,
     /// The `Authorization` that it answers, if the request had one.

@@ -1,13 +1,11 @@
 //! Logging in and out on request, rather than when a server asks.
 
-use std::future::ready;
-
 use super::challenge::Challenge;
 use super::members::agree;
 use super::records::{BINDING, SESSION};
 use super::{Login, Store, StoreLock};
 use crate::client::State;
-use crate::host::{BoxFuture, Lock, Shared, Work};
+use crate::host::{BoxFuture, Lock, Shared, Work, done};
 use crate::{Client, Error, Json, Object, Options, Result, Text};
 
 impl Client {
@@ -68,12 +66,12 @@ struct FreshStart {
 }
 
 impl Store for FreshStart {
-    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
+    fn get(&self, key: Text) -> Work<'_> {
         let is_shown = key.has_suffix(BINDING) || self.written.with(|written| written.member(&key).is_true());
-        if is_shown { self.store.get(key) } else { Box::pin(ready(Ok(None))) }
+        if is_shown { self.store.get(key) } else { done(Ok(Json::default())) }
     }
 
-    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
+    fn set(&self, key: Text, value: Option<Text>) -> Work<'_> {
         self.written.with(|written| written.set_member(&key, true.into()));
         self.store.set(key, value)
     }

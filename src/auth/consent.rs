@@ -1,7 +1,7 @@
 //! The authorization code flow. It is two halves joined only by the store, so each can run in its own page or request.
 
 use super::address::{without_fragment, without_query};
-use super::members::{agree, picked};
+use super::members::{agree, number, picked};
 use super::records::PENDING;
 use super::session::is_replaced;
 use super::token::refusal;
@@ -57,7 +57,7 @@ impl Login {
 
     /// Whether `pending` is a login that can still be finished in `ms` from now.
     fn outlasts(&self, pending: &Json, ms: u64) -> bool {
-        pending.count("expiresAt").unwrap_or(0) > self.now() + ms
+        number(pending, "expiresAt") > self.now() + ms
     }
 
     /// Sends the person to log in, and gives the session that results.
@@ -68,17 +68,10 @@ impl Login {
             if !pending.has("address") {
                 return Ok(pending);
             }
-            let error = match self.visit(&pending).await {
-                Ok(callback) if callback.is_null() => {
-                    unauthorized(text!("{} needs a login. Send the person to `authorizationUrl`.", &self.server))
-                        .with("status", 401)
-                }
-                Ok(callback) => {
-                    return self.detached(Login::finish, reply_in(&callback)).await.map_err(as_unauthorized);
-                }
-                Err(error) => as_unauthorized(error),
-            };
-            Err(error.with("authorizationUrl", pending.get("address")))
+            let visited = self.visit(&pending).await;
+            let reply =
+                self.reply_after(visited).map_err(|error| error.with("authorizationUrl", pending.get("address")))?;
+            self.detached(Login::finish, reply).await.map_err(as_unauthorized)
         })
     }
 
@@ -86,13 +79,23 @@ impl Login {
     fn visit(&self, pending: &Json) -> Work<'static> {
         // If a page has only just come back from the same login, leaving for it again would never end.
         let last = self.returned_from.get();
-        let would_loop = self.is_recent(&last) && scope::covers(&last.get("scope"), &pending.get("scope"));
+        let would_loop = self.is_recent(&last) && scope::covers(&last, pending);
         match &self.settings.login {
             Some(login) if !would_loop => {
                 self.within(LOGIN_TIMEOUT_MS, "The person logging in", login.ask(pending.get("address")))
             }
             _ => done(Ok(Json::default())),
         }
+    }
+
+    /// The parameters of the callback that a visit ended with.
+    fn reply_after(&self, visited: Result<Json>) -> Result<Json> {
+        let callback = visited.map_err(as_unauthorized)?;
+        if callback.is_null() {
+            let message = text!("{} needs a login. Send the person to `authorizationUrl`.", &self.server);
+            return Err(unauthorized(message).with("status", 401));
+        }
+        Ok(reply_in(&callback))
     }
 
     /// The pending login, which is started unless a fitting one is under way; or the session, if one has just ended.
@@ -106,7 +109,7 @@ impl Login {
             if self.outlasts(&pending, LOGIN_TIMEOUT_MS / 2)
                 && agree(&pending, &party, "provider")
                 && agree(&pending, &party, "redirect_uri")
-                && scope::covers(&pending.get("scope"), &party.get("scope"))
+                && scope::covers(&pending, &party)
             {
                 return Ok(pending);
             }
@@ -125,7 +128,7 @@ impl Login {
         let endpoint = without_fragment(&self.endpoint(&provider, "authorization_endpoint")?.href());
         let pending = party.with("state", text!("{}{}", self.state_prefix(), crypto::random()?));
         // OpenID Connect ignores `offline_access` without this.
-        let prompt = scope::covers(&party.get("scope"), &scope::OFFLINE.into()).then_some("consent");
+        let prompt = scope::covers(party, &object! { "scope": scope::OFFLINE }).then_some("consent");
         let own = picked(&pending, "redirect_uri scope state")
             .with("response_type", "code")
             .with("client_id", party.get("client").get("client_id"))

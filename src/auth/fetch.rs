@@ -1,6 +1,7 @@
 //! Every request that OAuth makes. None carries the caller's headers, which are for the MCP server alone.
 
 use super::address::{absolute, has_origin, is_private};
+use super::members::number;
 use super::{Login, form, unauthorized};
 use crate::host::{HttpRequest, Url, Work};
 use crate::limits::{MAX_DOCUMENT_BYTES, OAUTH_TIMEOUT_MS};
@@ -8,7 +9,7 @@ use crate::{Code, Error, Json, Result, Text, object, text};
 
 /// The status of a reply that [`Login::send`] gave.
 pub(super) fn status_of(reply: &Json) -> u16 {
-    reply.get("status").as_f64().unwrap_or_default() as u16
+    number(reply, "status") as u16
 }
 
 /// Whether a later try may fare better.

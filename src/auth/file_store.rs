@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Store, StoreLock};
-use crate::host::BoxFuture;
-use crate::{Error, Result, Text};
+use crate::host::{BoxFuture, Work};
+use crate::{Error, Json, Result, Text};
 
 const LOCK_POLL: Duration = Duration::from_millis(10);
 
@@ -56,20 +56,20 @@ fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 impl Store for FileStore {
-    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
-        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file).map(Text::from))))
+    fn get(&self, key: Text) -> Work<'_> {
+        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file)).map(Json::from)))
     }
 
-    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
+    fn set(&self, key: Text, value: Option<Text>) -> Work<'_> {
         Box::pin(self.with_file(key, move |folder, file| {
-            let Some(value) = value else { return unless_missing(fs::remove_file(file)).map(drop) };
+            let Some(value) = value else { return unless_missing(fs::remove_file(file)).map(|_| Json::default()) };
             create_private(folder)?;
             // It is made for its owner alone, and keeps that mode when it is renamed.
             let mut draft = tempfile::NamedTempFile::new_in(folder)?;
             draft.write_all(value.as_bytes())?;
             draft.as_file().sync_all()?;
             draft.persist(file)?;
-            Ok(())
+            Ok(Json::default())
         }))
     }
 
@@ -107,10 +107,10 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let store = FileStore::new(home.path().join("credentials"));
         block_on(async {
-            assert_eq!(store.get("key".into()).await.unwrap(), None);
+            assert!(store.get("key".into()).await.unwrap().is_missing());
             store.set("key".into(), Some("a longer first value".into())).await.unwrap();
             store.set("key".into(), Some("second".into())).await.unwrap();
-            assert_eq!(store.get("key".into()).await.unwrap().as_deref(), Some("second"));
+            assert!(store.get("key".into()).await.unwrap().is("second"));
             assert_eq!(fs::read_dir(&store.0).unwrap().count(), 1);
             #[cfg(unix)]
             for path in [store.0.clone(), store.0.join("key")] {
@@ -118,7 +118,7 @@ mod tests {
             }
             store.set("key".into(), None).await.unwrap();
             store.set("key".into(), None).await.unwrap();
-            assert_eq!(store.get("key".into()).await.unwrap(), None);
+            assert!(store.get("key".into()).await.unwrap().is_missing());
         });
     }
 

@@ -6,7 +6,7 @@ use super::{Login, as_unauthorized};
 use crate::client::invalid;
 use crate::host::{Work, done};
 use crate::limits::OAUTH_TIMEOUT_MS;
-use crate::{Json, Kind, object};
+use crate::{Json, Kind, Result, object};
 
 /// The company's identity provider, as a party.
 fn identity_provider(company: &Json) -> Json {
@@ -17,7 +17,7 @@ fn identity_provider(company: &Json) -> Json {
 }
 
 /// What asks the identity provider for a JWT that `party` can log in with.
-fn exchange_fields(party: &Json, id_token: Json) -> Json {
+fn exchange_fields(party: &Json, id_token: &Json) -> Json {
     let provider = party.get("provider");
     object! {
         "grant_type": "urn:ietf:params:oauth:grant-type:token-exchange",
@@ -30,29 +30,30 @@ fn exchange_fields(party: &Json, id_token: Json) -> Json {
     }
 }
 
+fn checked_jwt(answer: Result<Json>, is_enterprise: bool) -> Result<Json> {
+    let jwt = answer.map_err(as_unauthorized)?;
+    let name = if is_enterprise { "enterprise.idToken" } else { "assertion" };
+    if jwt.kind() == Kind::String { Ok(jwt) } else { Err(invalid(name, "a JWT, or a function that gives one")) }
+}
+
 impl Login {
-    pub(super) fn grant(&self, mut party: Json) -> Work<'_> {
+    pub(super) fn grant(&self, party: Json) -> Work<'_> {
+        let choosing = self.with_client(party, Json::default());
         Box::pin(async move {
-            party = self.with_client(party, Json::default()).await?;
-            let (mut grant_type, mut jwt) = ("client_credentials", Json::default());
+            let party = choosing.await?;
+            let mut fields = picked(&party, "scope").with("grant_type", "client_credentials");
             if !self.settings.has("grant") {
-                grant_type = "urn:ietf:params:oauth:grant-type:jwt-bearer";
                 let is_enterprise = self.settings.has("enterprise");
-                jwt = self.callers_jwt(&party, is_enterprise).await.map_err(as_unauthorized)?;
-                if jwt.kind() != Kind::String {
-                    let name = if is_enterprise { "enterprise.idToken" } else { "assertion" };
-                    return Err(invalid(name, "a JWT, or a function that gives one"));
-                }
+                fields.set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
+                let jwt = checked_jwt(self.callers_jwt(&party, is_enterprise).await, is_enterprise)?;
+                fields.set("assertion", &jwt);
                 if is_enterprise {
                     let company = identity_provider(&self.settings.get("enterprise"));
-                    jwt = self
-                        .post_form(company, TOKEN_ENDPOINT, exchange_fields(&party, jwt))
-                        .await?
-                        .get("access_token");
+                    let reply = self.post_form(company, TOKEN_ENDPOINT, exchange_fields(&party, &jwt)).await?;
+                    fields.set("assertion", reply.get("access_token"));
                 }
             }
-            let fields = object! { "grant_type": grant_type, "scope": party.get("scope"), "assertion": jwt };
-            self.obtain_session(party, fields).await
+            self.obtain_session(party.clone(), fields.into()).await
         })
     }
 

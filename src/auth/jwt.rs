@@ -9,11 +9,8 @@ const ASSERTION_LIFETIME_S: u64 = 300;
 
 /// JSON in the URL-safe alphabet of base64, with no padding.
 fn segment(part: &Json) -> Text {
-    let mut encoded = platform::base64(&part.to_text());
-    for (standard, url_safe) in [("+", "-"), ("/", "_"), ("=", "")] {
-        encoded = encoded.replacing(&standard.into(), url_safe);
-    }
-    encoded
+    let standard = platform::base64(&part.to_text());
+    standard.replacing(&"+".into(), "-").replacing(&"/".into(), "_").replacing(&"=".into(), "")
 }
 
 impl Login {

@@ -35,7 +35,6 @@ pub(crate) struct Login {
     on_warning: Listener,
 }
 
-#[derive(Clone, Copy, PartialEq)]
 enum Remedy {
     None,
     SendAgain,
@@ -120,7 +119,7 @@ impl Login {
         let remedy = if is_replaced(&session, &challenge.refused) {
             Some(Remedy::SendAgain)
         } else if lacks_scope {
-            (!is_new || !scope::covers(&session.get("scope"), &challenge.get("scope"))).then_some(Remedy::Authorize)
+            (!is_new || !scope::covers(&session, &challenge.params)).then_some(Remedy::Authorize)
         } else if is_new {
             session.flag("isRefreshed").then_some(Remedy::Authorize)
         } else {
@@ -161,14 +160,13 @@ impl Authorizer for Shared<Login> {
         Box::pin(async move {
             let _pause = self.clock.pause();
             let challenge = Challenge::parse(&refusal.challenge, refusal.authorization.as_ref().into());
-            let mut remedy = self.remedy(refusal, &challenge)?;
-            if remedy == Remedy::Refresh && !is_replaced(&self.refresh(self.session()).await?, &challenge.refused) {
-                remedy = Remedy::Authorize;
+            match self.remedy(refusal, &challenge)? {
+                Remedy::None => return Ok(false.into()),
+                Remedy::SendAgain => {}
+                Remedy::Refresh if is_replaced(&self.refresh(self.session()).await?, &challenge.refused) => {}
+                Remedy::Refresh | Remedy::Authorize => drop(self.authorize(&challenge).await?),
             }
-            if remedy == Remedy::Authorize {
-                self.authorize(&challenge).await?;
-            }
-            Ok((remedy != Remedy::None).into())
+            Ok(true.into())
         })
     }
 }

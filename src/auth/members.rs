@@ -23,3 +23,8 @@ pub(super) fn filled(source: &Json, key: &str) -> Json {
 pub(super) fn agree(one: &Json, other: &Json, key: &str) -> bool {
     one.get(key) == other.get(key)
 }
+
+/// The member `key` as a whole number; zero if it is none.
+pub(super) fn number(source: &Json, key: &str) -> u64 {
+    source.count(key).unwrap_or(0)
+}

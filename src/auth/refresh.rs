@@ -58,12 +58,6 @@ impl Login {
             if !reason.is_one_of(DEAD) {
                 return Err(error);
             }
-            self.give_up_refresh_token(session, !reason.is("invalid_grant")).await
-        })
-    }
-
-    fn give_up_refresh_token(&self, session: Json, is_client_gone: bool) -> Work<'_> {
-        Box::pin(async move {
             // Where the store has no lock, another process may have spent it, and its tokens must stay.
             if self.settings.store.is_some() {
                 self.clock.sleep(WINNERS_GRACE_MS).await;
@@ -72,7 +66,8 @@ impl Login {
             if !agree(&stored, &session, "refresh_token") {
                 return Ok(stored);
             }
-            self.save_session(stored.with("refresh_token", Json::default()).with("isClientGone", is_client_gone)).await
+            let ended = stored.with("refresh_token", Json::default()).with("isClientGone", !reason.is("invalid_grant"));
+            self.save_session(ended).await
         })
     }
 

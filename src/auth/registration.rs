@@ -1,6 +1,6 @@
 //! Who the client is to an authorization server: pre-registered, a metadata document, or registered on the spot.
 
-use super::members::{agree, filled, picked};
+use super::members::{agree, filled, number, picked};
 use super::records::BINDING;
 use super::token::accepted;
 use super::{Login, scope, unauthorized};
@@ -65,11 +65,12 @@ impl Login {
 
     fn still_fits(&self, earlier: &Json, party: &Json) -> bool {
         let client = earlier.get("client");
+        let expires = number(&client, "expires");
         identity(earlier) == identity(party)
             && !earlier.flag("isClientGone")
             && agree(&client, party, "redirect_uri")
-            && client.count("expires").is_none_or(|seconds| seconds == 0 || seconds > self.now() / 1000)
-            && (!client.has("scope") || scope::covers(&client.get("scope"), &party.get("scope")))
+            && (expires == 0 || expires > self.now() / 1000)
+            && (!client.has("scope") || scope::covers(&client, party))
     }
 
     fn register<'a>(&'a self, provider: &'a Json, mut scope: Json) -> Work<'a> {

@@ -3,26 +3,31 @@
 use super::OAuth;
 use super::challenge::Challenge;
 use super::members::agree;
-use crate::{Array, Json, Object};
+use crate::{Json, Object};
 
 pub(super) const OFFLINE: &str = "offline_access";
 
-/// Each scope of either set once, as a string; a missing value if there are none.
-fn union(first: &Json, second: &Json) -> Json {
-    let (mut both, mut scopes) = (Array::new(), Object::new());
-    both.append(&first.clone().listed());
-    both.append(&second.clone().listed());
-    for item in Json::from(both).items() {
+fn add(scopes: &mut Object, more: &Json) {
+    for item in more.clone().listed().items() {
         for scope in item.into_text().unwrap_or_default().pieces(" ") {
             scopes.set_member(&scope, true.into());
         }
     }
+}
+
+/// Each scope of either set once, as a string; a missing value if there are none.
+fn union(first: &Json, second: &Json) -> Json {
+    let mut scopes = Object::new();
+    add(&mut scopes, first);
+    add(&mut scopes, second);
     scopes.remove("");
     Some(Json::from(scopes).keys().joined(" ")).filter(|scopes| !scopes.is_empty()).into()
 }
 
-pub(super) fn covers(held: &Json, wanted: &Json) -> bool {
-    union(held, wanted) == union(held, held)
+/// Whether the `scope` of `holder` has all that the `scope` of `asker` has.
+pub(super) fn covers(holder: &Json, asker: &Json) -> bool {
+    let held = holder.get("scope");
+    union(&held, &asker.get("scope")) == union(&held, &held)
 }
 
 /// The scopes to ask for: the caller's or else the server's, and all that the `earlier` session asked for.

@@ -1,6 +1,7 @@
 //! The session: what the last login or refresh gave, in memory and in the store.
 
 use super::Login;
+use super::members::number;
 use super::records::SESSION;
 use crate::Json;
 use crate::host::{Work, mapped};
@@ -57,7 +58,7 @@ impl Login {
 
     /// Whether `session` was obtained moments ago.
     pub(super) fn is_recent(&self, session: &Json) -> bool {
-        session.count("obtainedAt").is_some_and(|at| self.now().saturating_sub(at) < OAUTH_TIMEOUT_MS)
+        session.is_object() && self.now().saturating_sub(number(session, "obtainedAt")) < OAUTH_TIMEOUT_MS
     }
 
     /// Takes up the stored session, which another tab or process may have changed.

@@ -3,7 +3,7 @@
 //! A *party* is an object with the `provider` to ask and the `client` that asks, such as a session or a pending login.
 
 use super::fetch::{is_passing, status_of};
-use super::members::{filled, picked};
+use super::members::{filled, number, picked};
 use super::{Login, crypto, form, unauthorized};
 use crate::error::sample;
 use crate::host::{Url, Work, checked_headers, platform};
@@ -82,7 +82,7 @@ impl Login {
         if self.settings.needs_person() {
             session.set("refresh_token", filled(reply, "refresh_token").or(party.get("refresh_token")));
         }
-        if let Some(seconds @ 1..) = reply.count("expires_in") {
+        if let seconds @ 1.. = number(reply, "expires_in") {
             session.set("expiresAt", now + seconds.min(LONGEST_LIFETIME_S) * 1000);
         }
         Ok(session.into())
@@ -96,12 +96,12 @@ impl Login {
             let url = self.endpoint(&party.get("provider"), endpoint)?;
             let mut may_repeat = needs_proof;
             loop {
-                let assertion = self.client_assertion(&party).await?;
-                let Submission { mut headers, body, secrets } = self.submission(&party, &fields, assertion);
+                let mut proof = Json::default();
                 if needs_proof {
-                    let proof = self.proof(&party, "POST", &url, self.issuer_nonce.get(), Json::default()).await?;
-                    headers = headers.with("dpop", proof);
+                    proof = self.proof(&party, "POST", &url, self.issuer_nonce.get(), Json::default()).await?;
                 }
+                let assertion = self.client_assertion(&party).await?;
+                let Submission { headers, body, secrets } = self.submission(&party, &fields, assertion, &proof);
                 let reply = self.send(&url, &headers, Some(body)).await?;
                 self.issuer_nonce.set(reply.get("nonce").or(self.issuer_nonce.get()));
                 if !(may_repeat && reply.get("body").get("error").is("use_dpop_nonce")) {
@@ -112,7 +112,7 @@ impl Login {
         })
     }
 
-    fn submission(&self, party: &Json, fields: &Json, assertion: Json) -> Submission {
+    fn submission(&self, party: &Json, fields: &Json, assertion: Json, proof: &Json) -> Submission {
         let client = party.get("client");
         let (secret, method) = if client.flag("isGiven") {
             (self.settings.get("clientSecret"), self.settings.get("clientMetadata").get("token_endpoint_auth_method"))
@@ -134,7 +134,7 @@ impl Login {
         let fields = Json::from(fields);
         Submission {
             secrets: picked(&fields, SECRET_FIELDS).with("secret", secret).with("basic", &basic).into(),
-            headers: object! { "content-type": "application/x-www-form-urlencoded", "authorization": basic },
+            headers: object! { "content-type": "application/x-www-form-urlencoded", "authorization": basic, "dpop": proof },
             body: form::encode(&fields),
         }
     }

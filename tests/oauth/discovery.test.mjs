@@ -112,6 +112,7 @@ test('O8 only an HTTPS or loopback address is opened', async () => {
     'http://login.example.com/',
     'https://a:b@example.com/',
     '/a',
+    'https:/a',
     7,
   ]) {
     const script = new Script();

@@ -130,6 +130,18 @@ test('a page that has just come back from a login is not sent away again', async
   await assert.rejects(visit(script, auth), { code: 'unauthorized', message: /needs a login/ });
 });
 
+test('a callback that is loaded again after a refresh still finds its login, and a stray one does not', async () => {
+  const [script, store] = [new Script(), new Map()];
+  const { authorizationUrl } = await visit(script, { store, login() {} }).catch((error) => error);
+  const callback = script.login(authorizationUrl);
+  await visit(script, { store, callback });
+  script.access = undefined;
+  await visit(script, { store });
+  await visit(script, { store, callback });
+  await assert.rejects(visit(script, { store, callback: `${callback}x` }), { message: /belongs to no login/ });
+  assert.deepEqual(script.grants(), ['authorization_code', 'refresh_token']);
+});
+
 test("a cached result does not outlive its user's login", async () => {
   const script = new Script();
   await using client = await connect(script, {}, { cacheTtlMs: 60_000, cacheTools: ['any'] });

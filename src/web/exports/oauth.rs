@@ -44,12 +44,12 @@ impl JsStore {
 }
 
 impl Store for JsStore {
-    fn get(&self, key: Text) -> BoxFuture<'_, Result<Option<Text>>> {
-        mapped(self.call("get", key, None), |value| value.map(Json::into_text))
+    fn get(&self, key: Text) -> Work<'_> {
+        self.call("get", key, None)
     }
 
-    fn set(&self, key: Text, value: Option<Text>) -> BoxFuture<'_, Result<()>> {
-        mapped(self.call(if value.is_some() { "set" } else { "delete" }, key, value), |outcome| outcome.map(drop))
+    fn set(&self, key: Text, value: Option<Text>) -> Work<'_> {
+        self.call(if value.is_some() { "set" } else { "delete" }, key, value)
     }
 
     fn lock(&self, key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
