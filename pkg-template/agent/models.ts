@@ -119,7 +119,8 @@ function starter(model: ModelFunction) {
       onText: (text) => inbox.push({ text }),
       onReasoning: (reasoning) => inbox.push({ reasoning }),
     };
-    const reply = (async () => plain(await model(request, context)))();
+    // The array of tools serves every turn, so the function gets a copy to change.
+    const reply = (async () => plain(await model({ ...request, tools: [...request.tools] }, context)))();
     const end = () => inbox.push(undefined);
     reply.then(end, end);
     const next = async (_: unknown, signal: AbortSignal): Promise<object> => {

@@ -31,8 +31,8 @@ pub(super) fn tool_message(call: &Json, result: &Json, max_chars: usize) -> Json
 }
 
 /// A call or its result, under the tool's alias.
-pub(super) fn aliased(named: &Json) -> Json {
-    named.with("name", alias(&named.written("name")))
+pub(super) fn aliased(named: &Json) -> Object {
+    Object::from(named).with("name", alias(&named.written("name")))
 }
 
 /// A call of the last turn.
@@ -173,7 +173,7 @@ impl History {
                 continue;
             }
             if role.is("assistant") {
-                let shown_call = |call: Json| aliased(&call).with("arguments", written_arguments(&call));
+                let shown_call = |call: Json| aliased(&call).with("arguments", written_arguments(&call)).into();
                 let shown_calls = message.get("toolCalls").each(shown_call);
                 calls = shown_calls.items();
                 message.set("toolCalls", shown_calls.filled());
@@ -190,8 +190,7 @@ impl History {
             shown.push(message.with("content", content));
         }
         let system = (!system.is_empty()).then(|| system.well_formed());
-        // The array of tools is a copy, as a model function may change it.
 
-        object! { "system": system, "messages": shown, "tools": offer.shown.each(|tool| tool) }
+        object! { "system": system, "messages": shown, "tools": &offer.shown }
     }
 }

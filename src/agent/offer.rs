@@ -123,7 +123,7 @@ pub fn result_content(result: &Json, max_chars: usize) -> Json {
 pub fn result_messages(api: Api, entries: impl IntoIterator<Item = Json>, max_chars: usize) -> Json {
     let mut messages = Array::new();
     for entry in entries {
-        messages.push(tool_message(&aliased(&entry), &entry.get("result"), max_chars));
+        messages.push(tool_message(&aliased(&entry).into(), &entry.get("result"), max_chars));
     }
     api.results(&messages.into())
 }

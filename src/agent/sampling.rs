@@ -74,7 +74,7 @@ fn messages(params: &Json) -> Json {
         let (mut blocks, mut calls) = (Array::new(), Array::new());
         for block in blocks_of(&message).items() {
             if block.is_a("tool_use") {
-                calls.push(block.renaming("input", "arguments"));
+                calls.push(block.with("arguments", block.get("input")));
             } else if block.is_a("tool_result") {
                 messages.push(tool_message(&object! { "id": block.get("toolUseId") }, &block, usize::MAX));
             } else {
@@ -111,7 +111,7 @@ fn result(text: Text, mut reason: &str, history: &History, offer: &Offer) -> Res
         for slot in &history.open {
             let unusable = |error: Error| Error::new(Code::Model, "The model's call is unusable.").and(error.message());
             let call = offer.resolved(&slot.call).map_err(unusable)?;
-            blocks.push(call.renaming("arguments", "input").with("type", "tool_use"));
+            blocks.push(object! { "type": "tool_use", "id": call.get("id"), "name": call.get("name"), "input": call.get("arguments") });
         }
         (content, reason) = (blocks.into(), "toolUse");
     }

@@ -96,7 +96,9 @@ impl Adapter {
                     branches.push(self.fold(&branch, depth + 1));
                 }
             }
-            parts.push(join(Json::default(), branches, combinator == "allOf"));
+            if !branches.is_empty() {
+                parts.push(join(Json::default(), branches, combinator == "allOf"));
+            }
         }
         join(schema.clone(), parts, true)
     }

@@ -21,9 +21,6 @@ pub(crate) trait Shape {
     /// A copy of this object, less one member.
     fn without(&self, key: &str) -> Json;
 
-    /// A copy of this object, with one member under another key.
-    fn renaming(&self, old: &str, new: &str) -> Json;
-
     /// This array, or nothing if it is empty, which the APIs refuse.
     fn filled(self) -> Json;
 
@@ -60,10 +57,6 @@ impl Shape for Json {
 
     fn without(&self, key: &str) -> Json {
         self.with(key, Json::default())
-    }
-
-    fn renaming(&self, old: &str, new: &str) -> Json {
-        self.without(old).with(new, self.get(old))
     }
 
     fn filled(self) -> Json {

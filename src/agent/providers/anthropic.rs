@@ -3,7 +3,7 @@
 use super::Wire;
 use super::draft::{Draft, begin, index_of};
 use super::failures::outage;
-use super::messages::{Said, is_image};
+use super::messages::{Said, declaration, is_image};
 use crate::agent::content::text_block;
 use crate::agent::history::message_from;
 use crate::agent::limits::ANTHROPIC_MAX_TOKENS;
@@ -33,7 +33,7 @@ pub(super) const WIRE: Wire = Wire {
 };
 
 fn tools(shown: &Json) -> Json {
-    shown.each(|tool| tool.renaming("inputSchema", "input_schema"))
+    shown.each(|tool| declaration(&tool, "input_schema").into())
 }
 
 fn block(block: Json) -> Json {
@@ -93,6 +93,7 @@ fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
         piece = event.get("content_block");
         let has_input = !piece.get("input").keys().is_empty();
         let block = if has_input { piece.with("input", raw::at(data, "content_block.input")) } else { piece.clone() };
+        // The signature is gathered below, like the text.
         begin(&mut draft.parts, index, &block.without("signature"), None)?;
     }
     if event.is_a("message_stop") {

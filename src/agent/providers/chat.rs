@@ -3,7 +3,7 @@
 use super::Wire;
 use super::draft::{Draft, Part, begin, index_of};
 use super::failures::{NO_REASON, outage};
-use super::messages::{Said, data_url, flagged, images, is_image, text_or_parts};
+use super::messages::{Said, data_url, declaration, flagged, images, is_image, text_or_parts};
 use crate::agent::content::{append_line, text_block, text_of};
 use crate::agent::history::message_from;
 use crate::agent::shape::{Shape, concatenated};
@@ -27,12 +27,8 @@ pub(super) const WIRE: Wire = Wire {
     finish,
 };
 
-pub(super) fn function(tool: &Json) -> Json {
-    tool.renaming("inputSchema", "parameters")
-}
-
 fn tools(shown: &Json) -> Json {
-    shown.each(|tool| object! { "type": "function", "function": function(&tool) })
+    shown.each(|tool| object! { "type": "function", "function": declaration(&tool, "parameters") })
 }
 
 fn part(block: Json) -> Json {

@@ -3,7 +3,7 @@
 use super::Wire;
 use super::draft::{Draft, begin};
 use super::failures::{model_error, outage};
-use super::messages::{Said, images, is_image};
+use super::messages::{Said, declaration, images, is_image};
 use crate::agent::content::text_of;
 use crate::agent::shape::Shape;
 use crate::agent::{End, raw};
@@ -28,13 +28,13 @@ fn tools(shown: &Json) -> Json {
     if shown.is_empty() {
         return Array::new().into();
     }
-    let declared = shown.each(|tool| tool.renaming("inputSchema", "parametersJsonSchema"));
+    let declared = shown.each(|tool| declaration(&tool, "parametersJsonSchema").into());
     object! { "functionDeclarations": declared }.listed()
 }
 
 fn part(block: Json) -> Json {
     if !is_image(&block) {
-        return block.without("type");
+        return object! { "text": block.get("text") };
     }
     object! { "inlineData": object! { "mimeType": block.get("mimeType"), "data": block.get("data") } }
 }

@@ -6,7 +6,7 @@ use crate::agent::content::{blocks_of, placeholder, text_block, text_of};
 use crate::agent::names::{is_plain, short_hash};
 use crate::agent::shape::{Shape, concatenated, is_blank};
 use crate::host::platform;
-use crate::{Array, Json, Text, object, text};
+use crate::{Array, Json, Object, Text, object, text};
 
 /// Chat Completions takes no longer id.
 const LONGEST_ID: usize = 40;
@@ -39,7 +39,8 @@ impl Said {
                 parts.push(text_part);
             }
             for position in 0..self.calls.len() {
-                parts.push(write(&self.calls.at(position).with("needsSignature", position == 0)));
+                let call = self.calls.at(position);
+                parts.push(write(&if position == 0 { call.with("needsSignature", true) } else { call }));
             }
         }
         parts.into()
@@ -123,6 +124,12 @@ impl Writer {
         }
         spliced
     }
+}
+
+/// A tool, with its schema under `schema_key`.
+pub(super) fn declaration(tool: &Json, schema_key: &str) -> Object {
+    let named = Object::new().with("name", tool.get("name")).with("description", tool.get("description"));
+    named.with(schema_key, tool.get("inputSchema"))
 }
 
 pub(super) fn is_image(block: &Json) -> bool {

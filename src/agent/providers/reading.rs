@@ -10,7 +10,7 @@ use crate::agent::{End, ModelRequest, Turn};
 use crate::error::sample;
 use crate::host::{Chunk, Response};
 use crate::transport::events::Parser;
-use crate::{Code, Error, Fate, Json, Result, Text, text};
+use crate::{Code, Error, Fate, Result, Text, text};
 
 /// How much of the end of a body is kept, since that is where an error outside any event would be.
 const TAIL_LENGTH: usize = 16_384;
@@ -78,19 +78,22 @@ impl<'a> Reading<'a> {
 
     fn read(&mut self, data: &Text) -> Result<()> {
         let (Plan { api, credentials, .. }, draft) = (self.plan, &mut self.draft);
-        let Ok(event) = Json::parse(data) else {
-            // Skipping it could lose a piece of a call's arguments.
-            if data.starts_with("{") {
-                let data = sample(data.clone(), credentials);
-                return Err(outage(text!("The model sent an event that is not JSON: {}", data)));
-            }
-            draft.is_closed = data.starts_with("[DONE]");
+        if data.starts_with("[DONE]") {
+            draft.is_closed = true;
             // Some compatible servers never give a reason for the end. A call of theirs still has to parse.
-            if draft.is_closed && *api == Api::Chat && (draft.has_spoken() || !draft.parts.is_empty()) {
+            if *api == Api::Chat && (draft.has_spoken() || !draft.parts.is_empty()) {
                 draft.end.get_or_insert(End::Done);
             }
             return Ok(());
-        };
+        }
+        let event = parsed(data);
+        // Skipping it could lose a piece of a call's arguments.
+        if event.is_missing() && data.starts_with("{") {
+            return Err(outage(text!(
+                "The model sent an event that is not JSON: {}",
+                sample(data.clone(), credentials)
+            )));
+        }
         let reason = event.get("error").or(event.get("response").get("error"));
         if !reason.is_null() || event.is_a("error") {
             return Err(reported(&reason.or(event), credentials));

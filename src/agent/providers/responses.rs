@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, begin};
 use super::failures::{NO_REASON, outage};
-use super::messages::{Said, data_url, flagged, is_image, text_or_parts};
+use super::messages::{Said, data_url, declaration, flagged, is_image, text_or_parts};
 use super::{Wire, chat};
 use crate::agent::End;
 use crate::agent::shape::Shape;
@@ -24,7 +24,7 @@ pub(super) const WIRE: Wire = Wire {
 };
 
 fn tools(shown: &Json) -> Json {
-    shown.each(|tool| chat::function(&tool).with("type", "function").with("strict", false))
+    shown.each(|tool| declaration(&tool, "parameters").with("type", "function").with("strict", false).into())
 }
 
 fn part(block: Json) -> Json {
