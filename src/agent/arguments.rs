@@ -4,7 +4,7 @@ use super::names::property_alias;
 use super::shape::{Shape, is_blank, parsed};
 use super::{pointer, raw};
 use crate::limits::MAX_DEPTH;
-use crate::{Array, Json, Object, Text, text};
+use crate::{Array, Json, Kind, Object, Text, text};
 
 /// A call's arguments as JSON text, which they are already unless a caller wrote the call.
 pub(super) fn written_arguments(call: &Json) -> Text {
@@ -51,8 +51,8 @@ fn rewritten(value: Text, schema: &Json, root: &Json, real_names: &Json, depth: 
             kept.push(text!("{}:{}", Json::from(name).stringify().unwrap_or_default(), descend(member, &property)));
         }
     }
-    let kept = Json::from(kept).joined(",");
-    if is_object { text!("{{}}", kept) } else { text!("[{}]", kept) }
+    let (opening, closing) = if is_object { ("{", "}") } else { ("[", "]") };
+    text!("{}{}{}", opening, Json::from(kept).joined(","), closing)
 }
 
 fn branches(schema: &Json) -> Json {
@@ -74,7 +74,7 @@ fn forbids_null(schema: &Json, root: &Json, depth: usize) -> bool {
     let schema = followed(schema, root);
     let (values, branches) = (schema.get("enum"), branches(&schema));
     let by_type = !super::schema::may_be(&schema, "null");
-    let by_value = schema.has("const") || (values.is_array() && !values.any(Json::is_null));
+    let by_value = schema.has("const") || (values.is_array() && !values.any(|value| value.kind() == Kind::Null));
     let by_branch = depth < 2 && !branches.is_empty() && branches.items().all(|it| forbids_null(&it, root, depth + 1));
     !schema.flag("nullable") && (by_type || by_value || by_branch)
 }

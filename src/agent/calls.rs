@@ -199,6 +199,6 @@ fn local_result(value: Json) -> Json {
 /// Data of the function's own may have a `content` too, and must not lose its other members.
 fn is_result(value: &Json) -> bool {
     let content = value.get("content");
-    let is_foreign = |name: &Json| !name.to_text().is_one_of("content structuredContent isError _meta");
+    let is_foreign = |name: Json| !name.to_text().is_one_of("content structuredContent isError _meta");
     content.is_array() && !content.any(|block| !block.has("type")) && !value.keys().any(is_foreign)
 }

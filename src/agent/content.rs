@@ -78,7 +78,7 @@ impl View {
             self.binaries.push(&data);
         }
         let mime_type = body.text_or_empty("mimeType");
-        let fits = (1..=MAX_IMAGE_CHARS).contains(&data.len()) && self.pieces.len() < MAX_IMAGES * 2;
+        let fits = !data.is_empty() && data.len() <= MAX_IMAGE_CHARS && self.pieces.len() < MAX_IMAGES * 2;
         if fits && mime_type.is_one_of(IMAGE_TYPES) {
             self.pieces.push(std::mem::take(&mut self.text));
             self.pieces.push(object! { "type": "image", "data": data, "mimeType": mime_type });

@@ -84,7 +84,7 @@ impl History {
             return Err("is in OpenAI's form. Calls go in `toolCalls`, as `{ id, name, arguments }`");
         }
         let calls = message.get("toolCalls");
-        let is_unnamed = |call: &Json| call.text("id").is_none() || call.text("name").is_none();
+        let is_unnamed = |call: Json| call.text("id").is_none() || call.text("name").is_none();
         if !calls.is_null() && (!is_assistant || !calls.is_array() || calls.any(is_unnamed)) {
             return Err("needs the role assistant, and an `id` and a `name` in each of its `toolCalls`");
         }

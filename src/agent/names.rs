@@ -44,5 +44,9 @@ pub(super) fn alias(name: &Text) -> Text {
 
 /// The same for a property at the root of a schema, where Anthropic has a slightly wider rule.
 pub(super) fn property_alias(name: &Text) -> Text {
-    if (1..=LONGEST_NAME).contains(&name.len()) && name.is_all(is_plain_or_dot) { name.clone() } else { alias(name) }
+    if !name.is_empty() && name.len() <= LONGEST_NAME && name.is_all(is_plain_or_dot) {
+        name.clone()
+    } else {
+        alias(name)
+    }
 }

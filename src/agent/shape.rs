@@ -28,7 +28,7 @@ pub(crate) trait Shape {
     fn each(&self, convert: fn(Json) -> Json) -> Json;
 
     /// Whether any element passes `test`.
-    fn any(&self, test: fn(&Json) -> bool) -> bool;
+    fn any(&self, test: fn(Json) -> bool) -> bool;
 }
 
 impl Shape for Json {
@@ -71,8 +71,8 @@ impl Shape for Json {
         converted.into()
     }
 
-    fn any(&self, test: fn(&Json) -> bool) -> bool {
-        self.items().any(|item| test(&item))
+    fn any(&self, test: fn(Json) -> bool) -> bool {
+        self.items().any(test)
     }
 }
 

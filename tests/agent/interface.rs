@@ -2,7 +2,7 @@ use std::future::ready;
 
 use futures::executor::block_on;
 use futures::{StreamExt, TryStreamExt};
-use mcp_wasm_client::agent::{Approval, Event, Model, ModelRequest, RunOptions, StopReason, Turn};
+use mcp_wasm_client::agent::{Approval, End, Event, Model, ModelRequest, RunOptions, StopReason, Turn, Usage};
 use mcp_wasm_client::host::BoxFuture;
 use mcp_wasm_client::{Code, Result, object};
 
@@ -15,7 +15,7 @@ impl Model for Caller {
     fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
         Box::pin(async move {
             Ok(match request.messages().items().find(|message| message.get("role").is("tool")) {
-                Some(result) => Turn::saying(&result.get("content").at(0).string_or_empty("text")),
+                Some(result) => Turn::saying(result.get("content").at(0).string_or_empty("text")),
                 None => Turn::default().calling(self.0, r#"{"n":9007199254740993}"#),
             })
         })
@@ -59,4 +59,27 @@ fn a_stream_ends_with_its_error() {
     block_on(client.close());
     let items: Vec<_> = block_on(client.stream("Go.", &RunOptions::new(Caller("read"))).collect());
     assert!(matches!(&items[..], [Err(error)] if error.code() == Code::Closed));
+}
+
+/// Always gives the same turn.
+struct Fixed(Turn);
+
+impl Model for Fixed {
+    fn respond<'a>(&'a self, _: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
+        Box::pin(ready(Ok(self.0.clone())))
+    }
+}
+
+#[test]
+fn a_turn_tells_its_end_its_cost_and_what_to_keep() {
+    let (client, server) = connect();
+    let run = |turn: Turn| block_on(client.run("Go.", &RunOptions::new(Fixed(turn)).max_steps(2))).unwrap();
+    let usage = |times: u64| Usage { input_tokens: 3 * times, output_tokens: 2 * times, cached_input_tokens: times };
+
+    let out = run(Turn::saying("Wait").ending(End::Unfinished).costing(usage(1)).keeping(object! { "seed": 7 }));
+    assert_eq!((out.stop_reason(), out.usage()), (StopReason::MaxSteps, usage(2)));
+    assert_eq!(out.messages()[1].get("native"), object! { "seed": 7 });
+
+    let out = run(Turn::saying("Half").calling("write", "{}").ending(End::Length));
+    assert_eq!((out.stop_reason(), out.text(), server.calls().len()), (StopReason::Length, "Half".into(), 0));
 }

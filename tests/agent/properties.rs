@@ -8,7 +8,7 @@ use fastrand::Rng;
 use futures::executor::block_on;
 use mcp_wasm_client::agent::{Api, Approval, Offer, Provider, RunOptions, StopReason, user};
 use mcp_wasm_client::host::Signal;
-use mcp_wasm_client::{Code, Json, object};
+use mcp_wasm_client::{Code, Fate, Json, object};
 use serde_json::{Value, json};
 
 use crate::streams::{APIS, Said, any_turn, any_value, body, cut, events, framed};
@@ -61,7 +61,7 @@ fn a_stream_that_ends_early_fails_and_runs_nothing() {
         let whole = body(rng, api, &said).concat();
         let start = &whole[..whole.floor_char_boundary(rng.usize(..whole.trim_end().len()))];
         let error = block_on(client.run("Go.", &one_step(playing(api, vec![cut(rng, start)]).0))).unwrap_err();
-        assert_eq!((error.code(), server.calls().len()), (Code::Model, 0));
+        assert_eq!((error.code(), error.fate(), server.calls().len()), (Code::Model, Fate::Unknown, 0));
     });
 }
 

@@ -1,9 +1,9 @@
 //! Anthropic Messages.
 
-use super::Wire;
 use super::draft::{Draft, begin, index_of};
 use super::failures::outage;
 use super::messages::{Said, declaration, is_image};
+use super::{Wire, Writers};
 use crate::agent::content::text_block;
 use crate::agent::history::message_from;
 use crate::agent::limits::ANTHROPIC_MAX_TOKENS;
@@ -11,11 +11,9 @@ use crate::agent::shape::{Shape, concatenated, is_blank, parsed};
 use crate::agent::{End, raw};
 use crate::{Array, Json, Result, Text, object, text};
 
-pub(super) const HOME: &str = "https://api.anthropic.com";
-
 pub(super) const WIRE: Wire = Wire {
     name: "anthropic",
-    home: HOME,
+    home: "https://api.anthropic.com",
     path: "/messages",
     key_header: "x-api-key",
     usage: [
@@ -23,11 +21,7 @@ pub(super) const WIRE: Wire = Wire {
         "output_tokens",
         "cache_read_input_tokens",
     ],
-    tools,
-    user,
-    assistant,
-    results,
-    body,
+    write: Writers { tools, user, assistant, results, body },
     read,
     finish,
 };
@@ -44,7 +38,7 @@ fn block(block: Json) -> Json {
     object! { "type": "image", "source": source }
 }
 
-fn user(content: &Json) -> Json {
+fn user(content: Json) -> Json {
     crate::agent::user(content.each(block))
 }
 
@@ -70,7 +64,7 @@ fn results(results: &Json, _: &Json, written: &mut Array) {
     })));
 }
 
-fn body(turn: &Json) -> Json {
+fn body(turn: Json) -> Json {
     let choice = turn.get("toolChoice").present();
     object! {
         "model": turn.get("model"),

@@ -1,28 +1,22 @@
 //! Chat Completions, with the quirks of the servers that are compatible with it.
 
-use super::Wire;
 use super::draft::{Draft, Part, begin, index_of};
 use super::failures::{NO_REASON, outage};
 use super::messages::{Said, data_url, declaration, flagged, images, is_image, text_or_parts};
+use super::{Wire, Writers};
 use crate::agent::content::{append_line, text_block, text_of};
 use crate::agent::history::message_from;
 use crate::agent::shape::{Shape, concatenated};
 use crate::agent::{End, raw};
 use crate::{Array, Json, Object, Result, Text, object, text};
 
-pub(super) const HOME: &str = "https://api.openai.com";
-
 pub(super) const WIRE: Wire = Wire {
     name: "chat",
-    home: HOME,
+    home: "https://api.openai.com",
     path: "/chat/completions",
     key_header: "authorization",
     usage: ["prompt_tokens", "completion_tokens", "prompt_tokens_details.cached_tokens"],
-    tools,
-    user,
-    assistant,
-    results,
-    body,
+    write: Writers { tools, user, assistant, results, body },
     read,
     finish,
 };
@@ -38,7 +32,7 @@ fn part(block: Json) -> Json {
     object! { "type": "image_url", "image_url": object! { "url": data_url(&block) } }
 }
 
-fn user(content: &Json) -> Json {
+fn user(content: Json) -> Json {
     crate::agent::user(text_or_parts(content, part))
 }
 
@@ -69,11 +63,11 @@ fn results(results: &Json, _: &Json, written: &mut Array) {
         written.push(object! { "role": "tool", "tool_call_id": id, "content": text });
     }
     if !pictures.is_empty() {
-        written.push(user(&pictures.into()));
+        written.push(user(pictures.into()));
     }
 }
 
-fn body(turn: &Json) -> Json {
+fn body(turn: Json) -> Json {
     let mut messages = turn.get("messages");
     if turn.has("system") {
         messages = concatenated(&message_from("system", turn.get("system")).listed(), &messages);
@@ -94,7 +88,7 @@ fn body(turn: &Json) -> Json {
 fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
     draft.count(event.get("usage"));
     let choice = event.get("choices").at(0);
-    if index_of(&choice).unwrap_or(0) > 0 {
+    if index_of(&choice).is_some_and(|index| index.get() > 1) {
         return Ok(());
     }
     let delta = choice.get("delta");

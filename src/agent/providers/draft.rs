@@ -1,5 +1,7 @@
 //! A turn while its events come in.
 
+use std::num::NonZeroUsize;
+
 use super::Wire;
 use crate::agent::limits::MAX_TURN_PARTS;
 use crate::agent::outcome::{USAGE_KEYS, tokens};
@@ -9,7 +11,7 @@ use crate::{Array, Code, Error, Json, Object, Result, Text, object, text};
 /// A block, an item or a call.
 pub(super) struct Part {
     /// The index that later events name it by.
-    pub index: Option<usize>,
+    pub index: Index,
     pub fields: Json,
     /// The text or the arguments so far.
     pub text: Text,
@@ -110,11 +112,14 @@ fn sum(usage: &Json, paths: &str) -> u64 {
     sum
 }
 
-pub(super) fn index_of(indexed: &Json) -> Option<usize> {
-    indexed.count("index").map(|index| index as usize)
+/// The place of an event or a part in its turn, counted from one.
+pub(super) type Index = Option<NonZeroUsize>;
+
+pub(super) fn index_of(indexed: &Json) -> Index {
+    NonZeroUsize::new((indexed.count("index")? as usize).saturating_add(1))
 }
 
-pub(super) fn begin(parts: &mut Vec<Part>, index: Option<usize>, fields: &Json, text: Option<Text>) -> Result<()> {
+pub(super) fn begin(parts: &mut Vec<Part>, index: Index, fields: &Json, text: Option<Text>) -> Result<()> {
     if parts.len() >= MAX_TURN_PARTS {
         return Err(Error::new(Code::TooLarge, text!("The model's turn has over {} parts.", MAX_TURN_PARTS)));
     }

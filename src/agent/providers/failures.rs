@@ -44,12 +44,8 @@ fn quoted(what: Text, reason: &Json, credentials: &Json) -> Error {
 
 /// Google gives its wait as `{ retryDelay: "1.5s" }`.
 fn retry_delay_ms(detail: Json) -> Json {
-    let seconds = number(detail.text_or_empty("retryDelay").replacing(&"s".into(), ""));
+    let seconds = parsed(&detail.text_or_empty("retryDelay").replacing(&"s".into(), "")).as_f64();
     seconds.map(|seconds| (seconds * 1000.0 + 0.5) as u64).into()
-}
-
-fn number(text: Text) -> Option<f64> {
-    parsed(&text).as_f64()
 }
 
 /// The error for a status other than 2xx.
@@ -65,9 +61,9 @@ pub(super) fn refusal(response: &Response, body: &Text, credentials: &Json, now:
     if matches!(status, 401 | 403) && credentials.keys().is_empty() {
         error = error.and("No `apiKey` was given.");
     }
-    let asked_ms = number(response.header("retry-after-ms")).map(|ms| ms as u64);
-    if let Some(delay_ms) = asked_ms.or_else(|| response.retry_after_ms(now)) {
-        error = error.with("retryAfterMs", delay_ms);
+    let asked_ms = Json::from(response.header("retry-after-ms")).as_count().or(response.retry_after_ms(now));
+    if asked_ms.is_some() {
+        error = error.with("retryAfterMs", asked_ms);
     }
     let advice = response.header("x-should-retry");
     let may_pass = advice.is("true") || (!advice.is("false") && is_passing_status(status.into()));

@@ -1,9 +1,9 @@
 //! Gemini's `streamGenerateContent`.
 
-use super::Wire;
 use super::draft::{Draft, begin};
 use super::failures::{model_error, outage};
 use super::messages::{Said, declaration, images, is_image};
+use super::{Wire, Writers};
 use crate::agent::content::text_of;
 use crate::agent::shape::Shape;
 use crate::agent::{End, raw};
@@ -15,11 +15,7 @@ pub(super) const WIRE: Wire = Wire {
     path: ":streamGenerateContent",
     key_header: "x-goog-api-key",
     usage: ["promptTokenCount", "candidatesTokenCount+thoughtsTokenCount", "cachedContentTokenCount"],
-    tools,
-    user,
-    assistant,
-    results,
-    body,
+    write: Writers { tools, user, assistant, results, body },
     read,
     finish,
 };
@@ -43,7 +39,7 @@ fn message(role: &str, parts: Json) -> Json {
     object! { "role": role, "parts": parts }
 }
 
-fn user(content: &Json) -> Json {
+fn user(content: Json) -> Json {
     message("user", content.each(part))
 }
 
@@ -87,7 +83,7 @@ fn results(results: &Json, turn: &Json, written: &mut Array) {
     written.push(message("user", parts.into()));
 }
 
-fn body(turn: &Json) -> Json {
+fn body(turn: Json) -> Json {
     let mode = turn.get("toolChoice").present().filter(|mode| !mode.is("auto"));
     let calling = mode.map(|mode| object! { "mode": if mode.is("none") { "NONE" } else { "ANY" } });
     let generation = object! {
@@ -108,8 +104,11 @@ fn read(draft: &mut Draft, event: &Json, data: &Text) -> Result<()> {
     draft.count(event.get("usageMetadata"));
     let candidate = event.get("candidates").at(0);
     let parts = candidate.get("content").get("parts");
-    let written =
-        if parts.any(is_call) { raw::elements_at(data, "candidates.0.content.parts") } else { Json::default() };
+    let written = if parts.any(|part| is_call(&part)) {
+        raw::elements_at(data, "candidates.0.content.parts")
+    } else {
+        Json::default()
+    };
     for position in 0..parts.len() {
         read_part(draft, &parts.at(position), &written.at(position))?;
     }

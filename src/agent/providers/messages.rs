@@ -68,17 +68,17 @@ impl Writer {
         let (wire, mut written, mut rest) = (self.api.wire(), Array::new(), turn.get("messages").items());
         while let Some(message) = rest.next() {
             if !message.is_from("assistant") {
-                written.push((wire.user)(&self.visible(&message)));
+                written.push((wire.write.user)(self.visible(&message)));
                 continue;
             }
             let (said, mut results) = (self.said(&message), Array::new());
-            (wire.assistant)(&said, &mut written);
+            (wire.write.assistant)(&said, &mut written);
             for call in said.calls.items() {
                 let result = rest.next().unwrap_or_default();
                 results.push(result.with("toolCallId", call.get("id")).with("content", self.visible(&result)));
             }
             if !results.is_empty() {
-                (wire.results)(&results.into(), turn, &mut written);
+                (wire.write.results)(&results.into(), turn, &mut written);
             }
         }
         written.into()
@@ -145,8 +145,8 @@ pub(super) fn data_url(image: &Json) -> Text {
 }
 
 /// A string, which every server takes, unless there is an image.
-pub(super) fn text_or_parts(content: &Json, part: fn(Json) -> Json) -> Json {
-    if content.any(is_image) { content.each(part) } else { text_of(content.clone()).into() }
+pub(super) fn text_or_parts(content: Json, part: fn(Json) -> Json) -> Json {
+    if content.any(|block| is_image(&block)) { content.each(part) } else { text_of(content).into() }
 }
 
 /// A result's content for an API that has no flag for errors.

@@ -1,4 +1,7 @@
 //! The hosted APIs. Each has a file that writes its requests and reads its events; the rest is shared.
+//!
+//! `exchange` sends a turn and tries again. It gets its request from `request` and `messages`, and hands the response
+//! to `reading`, which fills a `draft` or fails with one of `failures`.
 
 mod anthropic;
 mod chat;
@@ -45,20 +48,25 @@ struct Wire {
     key_header: &'static str,
     /// Where the counts of input, output and cached input are, each as a sum of paths such as `a+b.c`.
     usage: [&'static str; 3],
+    write: Writers,
+    /// Takes one event, parsed and as text.
+    read: fn(&mut Draft, &Json, &Text) -> Result<()>,
+    /// Turns the parts into the calls and the `native`.
+    finish: fn(&mut Draft),
+}
+
+/// How each part of a request is written.
+struct Writers {
     /// The request's `tools`, from an array of `{ name, description, inputSchema }`.
     tools: fn(&Json) -> Json,
     /// The message for an array of text and image blocks.
-    user: fn(&Json) -> Json,
+    user: fn(Json) -> Json,
     assistant: fn(&Said, &mut Array),
     /// Adds the messages for an array of results. The second argument has the `model`.
     results: fn(&Json, &Json, &mut Array),
     /// The body, from the members of a [`ModelRequest`] with its `tools` and `messages` in this format, and with
     /// `model` and `isOpenAi`.
-    body: fn(&Json) -> Json,
-    /// Takes one event, parsed and as text.
-    read: fn(&mut Draft, &Json, &Text) -> Result<()>,
-    /// Turns the parts into the calls and the `native`.
-    finish: fn(&mut Draft),
+    body: fn(Json) -> Json,
 }
 
 impl Api {
@@ -87,12 +95,12 @@ impl Api {
     }
 
     pub(super) fn tools(self, shown: &Json) -> Json {
-        (self.wire().tools)(shown)
+        (self.wire().write.tools)(shown)
     }
 
     pub(super) fn results(self, messages: &Json) -> Json {
         let mut written = Array::new();
-        (self.wire().results)(messages, &Json::default(), &mut written);
+        (self.wire().write.results)(messages, &Json::default(), &mut written);
         written.into()
     }
 

@@ -17,7 +17,7 @@ pub(super) fn api(settings: &Json) -> Result<Api> {
     if !name.is("openai") {
         return Api::of(&name).ok_or_else(|| invalid("api", "responses or chat"));
     }
-    Ok(if base_url(settings, chat::HOME)?.origin().is(chat::HOME) { Api::Responses } else { Api::Chat })
+    Ok(if base_url(settings, chat::WIRE.home)?.origin().is(chat::WIRE.home) { Api::Responses } else { Api::Chat })
 }
 
 pub(super) fn address(api: Api, settings: &Json) -> Result<Url> {
@@ -72,7 +72,7 @@ impl Plan<'_> {
         let headers = object! {
             "content-type": "application/json",
             "anthropic-version": (self.api == Api::Anthropic).then_some("2023-06-01"),
-            "anthropic-dangerous-direct-browser-access": self.url.origin().is(anthropic::HOME).then_some("true"),
+            "anthropic-dangerous-direct-browser-access": self.url.origin().is(anthropic::WIRE.home).then_some("true"),
         };
         let body = self.body()?;
         Ok(HttpRequest::new("POST", &self.url, headers.merged(&self.credentials), Some(body)))
@@ -83,7 +83,7 @@ impl Plan<'_> {
         let (tools, most_tokens) = (api.tools(&conversation.get("tools")).filled(), conversation.get("maxTokens"));
         let mut turn = Object::from(conversation)
             .with("model", settings.get("model"))
-            .with("isOpenAi", url.origin().is(chat::HOME) || url.host().has_suffix(".azure.com"));
+            .with("isOpenAi", url.origin().is(chat::WIRE.home) || url.host().has_suffix(".azure.com"));
         if let Some(tokens) = number_setting(settings, "maxTokens", 1)? {
             turn.set("maxTokens", tokens);
         }
@@ -92,7 +92,7 @@ impl Plan<'_> {
         }
         let turn = capped(turn.with("tools", tools), &most_tokens);
         let mut writer = Writer::new(*api, self.echoes, settings.get("images").as_bool() != Some(false));
-        let body = (api.wire().body)(&turn.with("messages", writer.messages(&turn)));
+        let body = (api.wire().write.body)(turn.with("messages", writer.messages(&turn)));
         Ok(writer.spliced(&with_fields(&body, &settings.get("fields"), &most_tokens)?.stringify()?))
     }
 }

@@ -3,22 +3,18 @@
 use super::draft::{Draft, begin};
 use super::failures::{NO_REASON, outage};
 use super::messages::{Said, data_url, declaration, flagged, is_image, text_or_parts};
-use super::{Wire, chat};
+use super::{Wire, Writers, chat};
 use crate::agent::End;
 use crate::agent::shape::Shape;
 use crate::{Array, Json, Result, Text, object};
 
 pub(super) const WIRE: Wire = Wire {
     name: "responses",
-    home: chat::HOME,
+    home: chat::WIRE.home,
     path: "/responses",
     key_header: "authorization",
     usage: ["input_tokens", "output_tokens", "input_tokens_details.cached_tokens"],
-    tools,
-    user,
-    assistant,
-    results,
-    body,
+    write: Writers { tools, user, assistant, results, body },
     read,
     finish,
 };
@@ -34,7 +30,7 @@ fn part(block: Json) -> Json {
     object! { "type": "input_image", "image_url": data_url(&block), "detail": "auto" }
 }
 
-fn user(content: &Json) -> Json {
+fn user(content: Json) -> Json {
     crate::agent::user(text_or_parts(content, part))
 }
 
@@ -55,12 +51,12 @@ fn assistant(said: &Said, written: &mut Array) {
 
 fn results(results: &Json, _: &Json, written: &mut Array) {
     written.append(&results.each(|result| {
-        let output = text_or_parts(&flagged(&result), part);
+        let output = text_or_parts(flagged(&result), part);
         object! { "type": "function_call_output", "call_id": result.get("toolCallId"), "output": output }
     }));
 }
 
-fn body(turn: &Json) -> Json {
+fn body(turn: Json) -> Json {
     object! {
         "model": turn.get("model"),
         "max_output_tokens": turn.get("maxTokens"),
