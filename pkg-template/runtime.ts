@@ -25,7 +25,13 @@ export class Instance {
   failure?: McpError;
   readonly #tasks = new Map<glue.Task, Waiting>();
   readonly #releaseAll = glue.attach({
-    settle: glue.settle,
+    settle: (slot, outcome) => {
+      try {
+        this.enter(() => glue.settle(slot, outcome));
+      } catch {
+        // It is a trap, and every pending call rejects with it.
+      }
+    },
     wake: (task) => wake(this.#tasks.get(task)),
     // Rust is still on the stack, so the first poll waits a turn. Only a trap can reject, and callers hear of that.
     spawn: (task) =>

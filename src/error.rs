@@ -101,6 +101,7 @@ struct Details {
     fields: Object,
 }
 
+const NO_NUMBER: i32 = i32::MIN;
 /// How much of a server's own text goes into a message.
 const EXCERPT_LENGTH: usize = 300;
 /// Shorter header values are not taken for secrets, as blanking them would garble messages.
@@ -218,13 +219,15 @@ impl Error {
     }
 
     /// The HTTP status.
+    #[inline(always)]
     pub fn status(&self) -> Option<u16> {
-        self.field("status").as_f64().map(|status| status as u16)
+        self.number("status").try_into().ok()
     }
 
     /// The JSON-RPC error code.
+    #[inline(always)]
     pub fn rpc_code(&self) -> Option<i32> {
-        self.field("rpcCode").as_f64().map(|code| code as i32)
+        Some(self.number("rpcCode")).filter(|code| *code != NO_NUMBER)
     }
 
     /// The `data` of a JSON-RPC error.
@@ -250,6 +253,11 @@ impl Error {
     /// Whether a request that changes things may have run, so that sending it again is the caller's decision.
     pub fn outcome_unknown(&self) -> bool {
         !self.field("outcomeUnknown").is_null()
+    }
+
+    /// Not an `Option`, which wasm would return through memory at each of the many checks of a status or a code.
+    fn number(&self, name: &str) -> i32 {
+        self.field(name).as_f64().map_or(NO_NUMBER, |number| number as i32)
     }
 
     pub(crate) fn field(&self, name: &str) -> Json {

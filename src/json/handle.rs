@@ -13,7 +13,6 @@ extern "C" {
     #[wasm_bindgen(js_name = holdString)]
     fn hold_string(text: &str) -> i32;
     fn peek(handle: i32) -> JsValue;
-    fn share(handle: i32) -> i32;
     fn release(handle: i32);
 }
 
@@ -58,16 +57,41 @@ impl Default for Handle {
     }
 }
 
+thread_local! {
+    /// How many clones each slot's handle has. They are counted here, so that cloning takes no crossing.
+    static CLONES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+}
+
+fn slot(raw: i32) -> usize {
+    (raw >> 3) as usize
+}
+
+/// Another hold on the same slot.
+fn share(raw: i32) -> Handle {
+    if raw > TRUE {
+        CLONES.with_borrow_mut(|clones| {
+            while clones.len() <= slot(raw) {
+                clones.push(0);
+            }
+            clones.get_mut(slot(raw)).map(|count| *count += 1)
+        });
+    }
+    Handle::new(raw)
+}
+
 impl Clone for Handle {
     fn clone(&self) -> Self {
-        Handle::new(if self.raw() > TRUE { share(self.raw()) } else { self.raw() })
+        share(self.raw())
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
         if self.raw() > TRUE {
-            release(self.raw());
+            CLONES.with_borrow_mut(|clones| match clones.get_mut(slot(self.raw())) {
+                Some(count @ 1..) => *count -= 1,
+                _ => release(self.raw()),
+            });
         }
     }
 }
@@ -103,6 +127,6 @@ pub(super) fn lend(text: &str) -> i32 {
 
 impl From<&str> for Handle {
     fn from(text: &str) -> Self {
-        Handle::new(if text.len() > LONGEST_REMEMBERED { hold_string(text) } else { share(lend(text)) })
+        if text.len() > LONGEST_REMEMBERED { Handle::new(hold_string(text)) } else { share(lend(text)) }
     }
 }

@@ -43,9 +43,6 @@ export function release(handle) {
   vacant.push(handle >> 3);
 }
 
-/** @param {Handle} handle */
-export const share = (handle) => store(peek(handle), handle & 7);
-
 /** For a new instance of the module, after a trap. */
 export function releaseAll() {
   values.length = (TRUE >> 3) + 1;
@@ -119,13 +116,13 @@ export const at = (array, index) => hold(peek(array)[index]);
 /** @param {Handle} array @param {Handle} item */
 export const push = (array, item) => peek(array).push(peek(item));
 
-/** @param {Handle} object */
+/** A copy without the null members; nothing if there is none. @param {Handle} object */
 export function withoutNulls(object) {
   const value = peek(object);
   for (const key in value) {
     if (value[key] === null) return hold(Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)));
   }
-  return share(object);
+  return MISSING;
 }
 
 /** @param {Handle} root @param {Handle} name */
@@ -159,9 +156,7 @@ export const startsWith = (text, prefix) => peek(text).startsWith(peek(prefix));
 export const slice = (text, start, end) => store(peek(text).slice(start, end), STRING);
 
 /** @param {Handle} text @param {Handle} tail */
-export function append(text, tail) {
-  values[text >> 3] += peek(tail);
-}
+export const concat = (text, tail) => store(peek(text) + peek(tail), STRING);
 
 /** @param {Handle} text @param {Handle} separator */
 export const split = (text, separator) => store(peek(text).split(peek(separator)), ARRAY);

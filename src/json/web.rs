@@ -43,7 +43,7 @@ mod js {
         #[wasm_bindgen(js_name = startsWith)]
         pub fn starts_with(text: i32, prefix: i32) -> i32;
         pub fn slice(text: i32, start: i32, end: i32) -> i32;
-        pub fn append(text: i32, tail: i32);
+        pub fn concat(text: i32, tail: i32) -> i32;
         pub fn split(text: i32, separator: i32) -> i32;
         pub fn trim(text: i32) -> i32;
         pub fn lowercase(text: i32) -> i32;
@@ -145,16 +145,18 @@ impl Json {
         (self.kind() == Kind::String).then_some(Text(self.0))
     }
 
+    #[inline(always)]
     pub fn as_f64(&self) -> Option<f64> {
         (self.kind() == Kind::Number).then(|| js::number(self.raw()))
     }
 
+    #[inline(always)]
     pub fn as_bool(&self) -> Option<bool> {
         (self.kind() == Kind::Bool).then_some(self.raw() == TRUE)
     }
 
     pub(crate) fn without_nulls(&self) -> Json {
-        if self.is_object() { Json::adopt(js::without_nulls(self.raw())) } else { self.clone() }
+        Json::adopt(if self.is_object() { js::without_nulls(self.raw()) } else { MISSING }).or(self.clone())
     }
 
     pub(crate) fn mentions_key(&self, key: &str) -> bool {
@@ -191,6 +193,7 @@ impl Text {
         js::starts_with(self.raw(), lend(prefix)) != 0
     }
 
+    #[inline(always)]
     pub fn find(&self, needle: &str, from: usize) -> Option<usize> {
         js::find(self.raw(), lend(needle), position(from)).try_into().ok()
     }
@@ -200,7 +203,7 @@ impl Text {
     }
 
     pub fn append(&mut self, tail: &Text) {
-        js::append(self.raw(), tail.raw());
+        *self = Text::adopt(js::concat(self.raw(), tail.raw()));
     }
 
     pub fn well_formed(&self) -> Text {

@@ -40,10 +40,10 @@ async function signatureOf(name, pem, content) {
 export const random = () => attempt(() => base64url(crypto.getRandomValues(new Uint8Array(32)).buffer));
 
 /** @param {number} slot @param {Handle} text */
-export const sha256 = (slot, text) => watch(slot, digestOf(peek(text)));
+export const sha256 = (slot, text) => watch(slot, () => digestOf(peek(text)));
 
 /** @param {number} slot */
-export const generateKey = (slot) => watch(slot, newKey());
+export const generateKey = (slot) => watch(slot, () => newKey());
 
 /** @param {number} slot @param {Handle} name @param {Handle} pem @param {Handle} content */
-export const sign = (slot, name, pem, content) => watch(slot, signatureOf(peek(name), peek(pem), peek(content)));
+export const sign = (slot, name, pem, content) => watch(slot, () => signatureOf(peek(name), peek(pem), peek(content)));

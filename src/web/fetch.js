@@ -22,16 +22,20 @@ export const newExchange = () => hold({ controller: new AbortController() });
 export function send(slot, handle, custom, url, options) {
   /** @type {Exchange} */
   const exchange = peek(handle);
-  const request = async () => {
-    const init = peek(options);
-    init.signal = exchange.controller.signal;
-    const response = await (peek(custom) ?? fetch)(peek(url), init);
+  const init = peek(options);
+  init.signal = exchange.controller.signal;
+  const take = (/** @type {Response} */ response) => {
     if (!response?.headers?.get) throw new TypeError('fetch did not give a Response');
     exchange.body = response.body;
     if (exchange.isOver) stopReading(exchange);
     return response;
   };
-  watch(slot, request(), () => stopReading(exchange));
+  watch(
+    slot,
+    () => (peek(custom) ?? fetch)(peek(url), init),
+    () => stopReading(exchange),
+    take,
+  );
 }
 
 /** @param {Exchange} exchange */
@@ -41,14 +45,19 @@ const nextBytes = (exchange) => (exchange.reader ??= exchange.body?.getReader())
 export function read(slot, handle) {
   /** @type {Exchange} */
   const exchange = peek(handle);
-  const next = async () => {
-    const chunk = (await nextBytes(exchange))?.value;
+  const decode = (/** @type {{ value?: Uint8Array } | undefined} */ outcome) => {
+    const chunk = outcome?.value;
     exchange.isOver ||= !chunk;
     return (
       chunk && { text: (exchange.decoder ??= new TextDecoder()).decode(chunk, { stream: true }), bytes: chunk.length }
     );
   };
-  watch(slot, next(), () => stopReading(exchange));
+  watch(
+    slot,
+    () => nextBytes(exchange),
+    () => stopReading(exchange),
+    decode,
+  );
 }
 
 /** @param {Exchange} exchange */

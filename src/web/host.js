@@ -15,21 +15,28 @@ export function onSettled(callback) {
   settle = callback;
 }
 
-/** @param {number} slot @param {() => void} stop @param {1 | -1} sign @param {unknown} [value] */
-function finish(slot, stop, sign, value) {
-  // Cancelled work may still end, when its slot has gone to other work.
-  if (working[slot] !== stop) return;
-  working[slot] = undefined;
-  settle(slot, sign * hold(value));
+/** Gives the function that ends the work. `stop` must be a new function. @param {number} slot @param {() => void} stop */
+function begin(slot, stop) {
+  working[slot] = stop;
+  return (/** @type {unknown} */ value, sign = 1) => {
+    // Cancelled work may still end, when its slot has gone to other work.
+    if (working[slot] !== stop) return;
+    working[slot] = undefined;
+    settle(slot, sign * hold(value));
+  };
 }
 
-/** `stop` must be a new function. @param {number} slot @param {Promise<unknown>} promise */
-export function watch(slot, promise, stop = () => {}) {
-  working[slot] = stop;
-  promise.then(
-    (value) => finish(slot, stop, 1, value),
-    (reason) => finish(slot, stop, -1, reason),
-  );
+/**
+ * Tells Rust what `convert` makes of what `start` gives, or what either throws.
+ * @template T @param {number} slot @param {() => T} start @param {(value: Awaited<T>) => unknown} convert
+ */
+export async function watch(slot, start, stop = () => {}, convert = (value) => value) {
+  const finish = begin(slot, stop);
+  try {
+    finish(convert(await start()));
+  } catch (thrown) {
+    finish(thrown, -1);
+  }
 }
 
 /** @param {number} slot */
@@ -44,14 +51,18 @@ export const cancelAll = () => working.forEach((_, slot) => cancel(slot));
 
 /** @param {number} slot @param {number} ms */
 export function sleep(slot, ms) {
-  const stop = (working[slot] = () => clearTimeout(timer));
-  const timer = setTimeout(finish, Math.min(ms, LONGEST_TIMER_MS), slot, stop, 1);
+  const finish = begin(slot, () => clearTimeout(timer));
+  const timer = setTimeout(finish, Math.min(ms, LONGEST_TIMER_MS));
 }
 
 /** Calls an async function. @param {number} slot @param {Handle} callback @param {Handle} value */
 export function ask(slot, callback, value) {
   const controller = new AbortController();
-  watch(slot, peek(callback)(peek(value), controller.signal), () => controller.abort());
+  watch(
+    slot,
+    () => peek(callback)(peek(value), controller.signal),
+    () => controller.abort(),
+  );
 }
 
 /** @param {Handle} callback @param {Handle} value */

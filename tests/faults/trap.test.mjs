@@ -28,3 +28,13 @@ test('B6 a trap rejects what is pending and releases its streams, and the next c
   await Promise.all([next.close(), other.close()]);
   assert.equal(instances.length, 2);
 });
+
+test('a trap on the arrival of an answer rejects the call that waits for it', async (t) => {
+  let answer;
+  const { client } = await connector(McpClient)(t, { 'tools/call': (turn) => (answer = () => turn.stream()) });
+  const pending = assert.rejects(client.callTool('write'), { code: 'internal' });
+  await eventually(() => answer);
+  new Uint8Array(instances.at(-1).exports.memory.buffer).fill(0xfe);
+  answer();
+  await pending;
+});
