@@ -131,7 +131,9 @@ impl Call {
         let message = if self.clock.now() >= self.end_of_total() {
             text!("The call took {} ms. Raise maxTotalMs if it needs longer.", self.max_total_ms)
         } else {
-            text!("The server was silent for {} ms. Raise timeoutMs if it needs longer.", self.timeout_ms)
+            let asks_caller = self.state.options.header_source.is_some() || self.state.options.token_source.is_some();
+            let or_caller = if asks_caller { ", or the function in `headers` or `auth`," } else { "" };
+            text!("The server{} was silent for {} ms. Raise timeoutMs if it needs longer.", or_caller, self.timeout_ms)
         };
         Error::new(Code::Timeout, message)
     }

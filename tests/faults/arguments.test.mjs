@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
+import { inspect } from 'node:util';
 import { McpClient, McpError } from 'mcp-wasm-client';
 import { asEvent, connector, eventually, said, scripted, textOf } from '../support/scripted.mjs';
 
@@ -158,4 +159,18 @@ test('an uncaught error prints its message, and not the bundle', () => {
   const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' });
   assert.match(stderr, /McpError.*not a URL/);
   assert.ok(stderr.length < 2000, `${stderr.length} characters`);
+});
+
+test('what a `fetch` throws is kept as the cause, unless it quotes a secret', async () => {
+  const failing = (say) => ({
+    url: 'https://example.com/mcp?key=sesame-key',
+    auth: 'sesame-token',
+    protocolVersion: '2025-11-25',
+    transport: 'http',
+    fetch: (url, init) => Promise.reject(new Error(say(url, init))),
+  });
+  await assert.rejects(McpClient.connect(failing(() => 'offline')), (error) => error.cause.message === 'offline');
+  for (const say of [(url) => url, (_, { headers }) => headers.authorization]) {
+    await assert.rejects(McpClient.connect(failing(say)), (error) => !/sesame/.test(inspect(error)));
+  }
 });

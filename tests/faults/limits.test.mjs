@@ -95,6 +95,40 @@ for (const { name, McpClient } of builds) {
       await assert.rejects(client.callTool('write', { rounds: 33 }), { code: 'too_large', message: /32 times/ });
     });
 
+    test('a request may be redirected 5 times', async (t) => {
+      const call = (turn) => {
+        const hop = Number(turn.request.url.split('=')[1] ?? 0);
+        if (hop < turn.params.arguments.hops) turn.send(307, '', { location: `/mcp?hop=${hop + 1}` });
+        else turn.behave();
+      };
+      const { client } = await connect(t, { 'tools/call': call });
+      assert.equal(textOf(await client.callTool('write', { hops: 5 })), 'done');
+      await assert.rejects(client.callTool('write', { hops: 6 }), { code: 'http', status: 307 });
+    });
+
+    test('a request is sent again 3 times', async (t) => {
+      const call = (turn) =>
+        [4, 9].includes(turn.number) ? turn.behave() : turn.send(429, '', { 'retry-after': '0' });
+      const { client, server } = await connect(t, { 'tools/call': call });
+      assert.equal(textOf(await client.callTool('write')), 'done');
+      await assert.rejects(client.callTool('write'), { status: 429 });
+      assert.equal(server.seen('tools/call').length, 8);
+    });
+
+    test('an older server may have 256 questions open', async (t) => {
+      const question = (_, id) => asEvent({ jsonrpc: '2.0', id, method: 'elicitation/create', params: { id } });
+      const call = (turn) => turn.stream().write(Array.from({ length: 257 }, question).join('') + turn.progress(1));
+      const [asked, stop] = [new Set(), new AbortController()];
+      let hasReadAll = false;
+      const onElicit = ({ id }) => new Promise(() => asked.add(id));
+      const { client } = await connect(t, { era: 'session', 'tools/call': call }, { onElicit });
+      const calling = client.callTool('write', {}, { signal: stop.signal, onProgress: () => (hasReadAll = true) });
+      await eventually(() => hasReadAll && asked.size >= 256);
+      stop.abort();
+      await assert.rejects(calling, { name: 'AbortError' });
+      assert.deepEqual([asked.size, asked.has(256)], [256, false]);
+    });
+
     test('a header annotation may be 50 properties deep, and one far deeper drops its tool', async (t) => {
       const nested = (depth) =>
         depth ? { type: 'object', properties: { p: nested(depth - 1) } } : { type: 'string', 'x-mcp-header': 'P' };

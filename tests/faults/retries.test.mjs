@@ -231,6 +231,20 @@ for (const { name, McpClient } of builds) {
       await assert.rejects(client.callTool('write'), { message: /No \/mcp\?key=\[hidden\]$/ });
     });
 
+    test('a timeout names a `headers` function, which may be what hangs', async (t) => {
+      let hangs = false;
+      const { client } = await connect(t, {}, { headers: () => (hangs ? new Promise(() => {}) : {}) });
+      hangs = true;
+      await assert.rejects(client.callTool('read', {}, { timeoutMs: 50 }), { code: 'timeout', message: /`headers`/ });
+    });
+
+    test('a handshake that fails half way ends the session that it opened', async (t) => {
+      const server = await scripted(t, { era: 'session', revision: '1999-01-01' });
+      await assert.rejects(McpClient.connect(server.url), { code: 'protocol' });
+      await eventually(() => server.seen('DELETE').length);
+      assert.equal(server.seen('DELETE')[0].headers['mcp-session-id'], 'one');
+    });
+
     test('B7 a header that cannot be sent is refused by name, before any request', async (t) => {
       for (const headers of [{ 'x-name': 'ą' }, { 'x-name': 'a\r\nb: c' }, { 'x-name bad': 'a' }]) {
         await assert.rejects(connect(t, {}, { headers }), { code: 'config', message: /x-name/ });

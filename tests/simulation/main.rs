@@ -3,6 +3,8 @@
 //! `FUZZ_CASES` sets the number of seeds, and `SEED` the first.
 
 mod server;
+#[cfg(all(feature = "agent", feature = "hub", feature = "oauth"))]
+mod times;
 mod world;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
