@@ -1,6 +1,6 @@
 import * as glue from '#glue';
 import { expectType, listener, plain, reading } from './boundary.js';
-import { Connection, type Link } from './connection.js';
+import { Connection, type Action, type Link } from './connection.js';
 import { optionsOf, prepare, type CallOptions, type CoreOptions, type Prepared } from './options.js';
 import { load } from './runtime.js';
 import type * as mcp from './types.js';
@@ -26,12 +26,14 @@ interface Description {
 }
 
 /** @internal */
-export async function openClient(
-  { settings, callbacks, warn, wasm }: Prepared,
-  signal?: AbortSignal,
-): Promise<Link<glue.ClientHandle>> {
-  const instance = await load(wasm);
-  return { instance, warn, handle: await instance.run(() => glue.connect(settings, callbacks), signal) };
+export async function openClient(prepared: Prepared, signal?: AbortSignal): Promise<Link<glue.ClientHandle>> {
+  const instance = await load(prepared.wasm);
+  return { instance, warn: prepared.warn, handle: await instance.run(() => glue.connect(prepared), signal) };
+}
+
+function message(kind: 'request' | 'notify', method: string, params: object | undefined): Action {
+  expectType('method', method, 'string');
+  return { kind, name: method, params: plain(params) };
 }
 
 /** A connection to one MCP server. */
@@ -48,35 +50,35 @@ export class McpClient extends Connection {
   }
 
   get serverInfo(): mcp.Implementation | undefined {
-    return this.read<Description>('description').serverInfo;
+    return this.read<Description>().serverInfo;
   }
 
   get capabilities(): mcp.ServerCapabilities {
-    return this.read<Description>('description').capabilities;
+    return this.read<Description>().capabilities;
   }
 
   get instructions(): string | undefined {
-    return this.read<Description>('description').instructions;
+    return this.read<Description>().instructions;
   }
 
   get protocolVersion(): mcp.ProtocolVersion {
-    return this.read<Description>('description').protocolVersion;
+    return this.read<Description>().protocolVersion;
   }
 
   get transport(): 'http' | 'sse' | 'custom' {
-    return this.read<Description>('description').transport;
+    return this.read<Description>().transport;
   }
 
   listResources(options?: CallOptions): Promise<mcp.Resource[]> {
-    return this.call(options, (handle, settings) => handle.list(1, settings));
+    return this.call(options, () => ({ kind: 'list', name: 'resources' }));
   }
 
   listResourceTemplates(options?: CallOptions): Promise<mcp.ResourceTemplate[]> {
-    return this.call(options, (handle, settings) => handle.list(2, settings));
+    return this.call(options, () => ({ kind: 'list', name: 'resourceTemplates' }));
   }
 
   listPrompts(options?: CallOptions): Promise<mcp.Prompt[]> {
-    return this.call(options, (handle, settings) => handle.list(3, settings));
+    return this.call(options, () => ({ kind: 'list', name: 'prompts' }));
   }
 
   async readResource(uri: string, options?: CallOptions): Promise<mcp.ReadResourceResult> {
@@ -95,17 +97,13 @@ export class McpClient extends Connection {
   }
 
   /** Sends any request. */
-  async request<T = mcp.JsonObject>(method: string, params?: object, options?: CallOptions): Promise<T> {
-    expectType('method', method, 'string');
-    const copy = plain(params);
-    return this.call<T, glue.ClientHandle>(options, (handle, settings) => handle.request(method, copy, settings));
+  request<T = mcp.JsonObject>(method: string, params?: object, options?: CallOptions): Promise<T> {
+    return this.call(options, () => message('request', method, params));
   }
 
   /** Sends any notification, such as `notifications/roots/list_changed`. */
-  async notify(method: string, params?: object, options?: Pick<CallOptions, 'signal'>): Promise<void> {
-    expectType('method', method, 'string');
-    const copy = plain(params);
-    await this.call<void, glue.ClientHandle>(options, (handle) => handle.notify(method, copy));
+  notify(method: string, params?: object, options?: Pick<CallOptions, 'signal'>): Promise<void> {
+    return this.call(options, () => message('notify', method, params));
   }
 
   /** Calls `onChange` for each change that `watch` names. Once it is listening, gives the function that stops it. */
@@ -119,10 +117,13 @@ export class McpClient extends Connection {
       expectType('onChange', onChange, 'function');
       const stop = new AbortController();
       const signal = reading(() => (options?.signal ? AbortSignal.any([stop.signal, options.signal]) : stop.signal));
-      const copy = plain(watch);
-      const tell = listener('onChange', onChange, this.link().warn);
-      const onReady = () => resolve(() => stop.abort());
-      this.call<void, glue.ClientHandle>({ signal }, (handle) => handle.subscribe(copy, tell, onReady)).catch(reject);
+      const action = {
+        kind: 'subscribe',
+        params: plain(watch),
+        onChange: listener('onChange', onChange, this.link().warn),
+        onReady: () => resolve(() => stop.abort()),
+      } as const;
+      this.call({ signal }, () => action).catch(reject);
     });
   }
 }

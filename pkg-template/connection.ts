@@ -7,13 +7,20 @@ import { prepareCall, type CallOptions, type Snapshot } from './options.js';
 import type { Instance } from './runtime.js';
 import type { CallToolResult, Tool } from './types.js';
 
+/** What a handle can be asked to do. @internal */
+export type Action = { options?: object } & (
+  | { kind: 'callTool' | 'request' | 'notify'; name: string; params: unknown }
+  | { kind: 'list'; name: 'tools' | 'resources' | 'resourceTemplates' | 'prompts' }
+  | { kind: 'subscribe'; params: object; onChange: unknown; onReady(): void }
+  | { kind: 'ready'; name: string }
+  | { kind: 'signOut' }
+  | { kind: 'close'; keepSession: boolean }
+);
+
 /** @internal */
 export interface Handle {
-  description(): unknown;
   snapshot(): unknown;
-  list(which: number, options: unknown): Task;
-  callTool(name: string, args: unknown, options: unknown): Task;
-  close(keepSession: boolean): Task;
+  start(action: Action): Task;
   free(): void;
 }
 
@@ -32,8 +39,8 @@ export interface CloseOptions {
 export abstract class Connection implements AsyncDisposable {
   readonly #link: Link;
   #closing?: Promise<void>;
-  /** What was last known, since the handle is freed on close. */
-  #last?: Record<'description' | 'snapshot', unknown>;
+  /** The last snapshot, since the handle is freed on close. */
+  #last?: unknown;
 
   /** @internal */
   protected constructor(link: Link) {
@@ -46,50 +53,42 @@ export abstract class Connection implements AsyncDisposable {
     return this.#link as Link<H>;
   }
 
-  /** Runs one call. `check` reads the caller's other arguments. @internal */
-  call<T, H extends Handle>(
-    options: CallOptions | undefined,
-    start: (handle: H, options: unknown) => Task,
-    check?: () => void,
-  ): Promise<T> {
+  /** Runs one call. `describe` reads the caller's other arguments, and may throw. @internal */
+  call<T>(options: CallOptions | undefined, describe: () => Action): Promise<T> {
     try {
-      const [signal, settings] = reading(() => {
-        check?.();
-        return prepareCall(options, this.#link.warn);
-      });
-      const { instance, handle } = this.link<H>();
-      return instance.run(() => start(handle, settings), signal);
+      const action = reading(describe);
+      const [signal, settings] = reading(() => prepareCall(options, this.#link.warn));
+      const { instance, handle } = this.link();
+      action.options = settings;
+      return instance.run(() => handle.start(action), signal);
     } catch (error) {
       return Promise.reject(error);
     }
   }
 
-  /** @internal */
-  read<T>(what: 'description' | 'snapshot'): T {
+  /** The snapshot, uncopied. @internal */
+  read<T>(): T {
     const { instance, handle } = this.#link;
-    return (this.#last?.[what] ?? instance.enter(() => handle[what]())) as T;
+    return (this.#last ?? instance.enter(() => handle.snapshot())) as T;
   }
 
   /** Every tool, all pages joined. */
   listTools(options?: CallOptions): Promise<Tool[]> {
-    return this.call(options, (handle, settings) => handle.list(0, settings));
+    return this.call(options, () => ({ kind: 'list', name: 'tools' }));
   }
 
   /** Calls a tool. A result with `isError` is a result, not a rejection. */
   callTool(name: string, args?: object, options?: CallOptions): Promise<CallToolResult> {
-    return this.call(
-      options,
-      (handle, settings) => handle.callTool(name, args, settings),
-      () => {
-        expectType('name', name, 'string');
-        if (args != null) expectType('args', args, 'object');
-      },
-    );
+    return this.call(options, () => {
+      expectType('name', name, 'string');
+      if (args != null) expectType('args', args, 'object');
+      return { kind: 'callTool', name, params: args };
+    });
   }
 
   /** JSON that lets a later `connect` skip the handshake, as its `resume`. It holds no token. */
   snapshot(): Snapshot {
-    return structuredClone(this.read('snapshot'));
+    return structuredClone(this.read());
   }
 
   /** Settles pending calls, ends the server's session, and releases every stream and timer. */
@@ -100,8 +99,8 @@ export abstract class Connection implements AsyncDisposable {
   async #close(keepSession: boolean): Promise<void> {
     const { instance, handle } = this.#link;
     if (instance.failure) return;
-    this.#last = { description: this.read('description'), snapshot: this.read('snapshot') };
-    await instance.run(() => handle.close(keepSession));
+    this.#last = this.read();
+    await instance.run(() => handle.start({ kind: 'close', keepSession }));
     instance.enter(() => handle.free());
   }
 

@@ -3,7 +3,7 @@ import { run, stream } from './agent/run.js';
 import type { RunEvent, RunInput, RunOptions, RunResult } from './agent/types.js';
 import { reading } from './boundary.js';
 import { McpClient as CoreClient, openClient } from './client.js';
-import { signOut, withOAuth, type OAuthOptions } from './oauth/prepare.js';
+import { withOAuth, type OAuthOptions } from './oauth/prepare.js';
 import { optionsOf, prepare, type CoreOptions, type Prepared } from './options.js';
 import { validate } from './validator.js';
 
@@ -48,6 +48,6 @@ export class McpClient extends CoreClient {
 
   /** Revokes the OAuth tokens, and forgets them. */
   signOut(): Promise<void> {
-    return signOut(this);
+    return this.call(undefined, () => ({ kind: 'signOut' }));
   }
 }

@@ -14,17 +14,11 @@ declare module '#glue' {
   export function settle(slot: number, outcome: number): void;
   export function poll(task: Task): { value?: unknown; error?: Record<string, unknown> } | undefined;
   export function cancel(task: Task): void;
-  export function connect(settings: object, callbacks: object): Task;
+  export function connect(prepared: { settings: object; callbacks: object }): Task;
 
   export class ClientHandle {
-    description(): unknown;
     snapshot(): unknown;
-    list(which: number, options: unknown): Task;
-    callTool(name: string, args: unknown, options: unknown): Task;
-    request(method: string, params: unknown, options: unknown): Task;
-    notify(method: string, params: unknown): Task;
-    subscribe(watch: unknown, onChange: unknown, onReady: () => void): Task;
-    close(keepSession: boolean): Task;
+    start(action: object): Task;
     free(): void;
   }
 }

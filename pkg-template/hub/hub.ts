@@ -73,9 +73,9 @@ async function memberOf(
   }
 }
 
-function isOpen(client: McpClient): boolean {
+function isOpen(connection: Connection): boolean {
   try {
-    return !client.link().instance.failure;
+    return !connection.link().instance.failure;
   } catch {
     return false;
   }
@@ -93,6 +93,8 @@ function withLentHandle(member: { name: string; client?: McpClient }): object {
 export class McpHub extends Connection {
   readonly #clients = new Map<string, McpClient>();
   readonly #borrowed = new Map<string, McpClient>();
+  /** Kept on close, when the handle is freed. */
+  #lastStatuses?: ServerStatus[];
 
   /** Connects to every server, side by side. One that fails or is slow shows in `servers`, and joins when it is back. */
   static async connect(config: HubConfig, options?: HubOptions): Promise<McpHub> {
@@ -113,7 +115,10 @@ export class McpHub extends Connection {
     const tell = onStatus && listener('onStatus', (server: ServerStatus) => onStatus(withError(server)), warn);
     const instance = await load(wasm);
     const start = () =>
-      glue.connectHub(members.map(withLentHandle), { ...settings, connectTimeoutMs }, { ...callbacks, onStatus: tell });
+      glue.connectHub(members.map(withLentHandle), {
+        settings: { ...settings, connectTimeoutMs },
+        callbacks: { ...callbacks, onStatus: tell },
+      });
     const hub = new McpHub({ instance, warn, handle: await instance.run<glue.HubHandle>(start, signal) });
     for (const { name, client } of entries) if (client) hub.#borrowed.set(name, client);
     return hub;
@@ -129,7 +134,12 @@ export class McpHub extends Connection {
 
   /** How each server is doing, in the config's order. */
   get servers(): ServerStatus[] {
-    return this.read<ServerStatus[]>('description').map(withError);
+    return (this.#lastStatuses ?? this.#statuses()).map(withError);
+  }
+
+  #statuses(): ServerStatus[] {
+    const { instance, handle } = this.link<glue.HubHandle>();
+    return instance.enter(() => handle.statuses()) as ServerStatus[];
   }
 
   /** As `listTools`, from the lists that the servers gave last. It sends nothing. */
@@ -169,12 +179,13 @@ export class McpHub extends Connection {
   /** One server's client, however long it takes to become ready. A failed server is tried again now. */
   async ready(name: string, options?: Pick<CallOptions, 'signal'>): Promise<McpClient> {
     expectType('name', name, 'string');
-    await this.call<void, glue.HubHandle>(options, (handle) => handle.ready(name));
+    await this.call(options, () => ({ kind: 'ready', name }));
     return this.server(name);
   }
 
   /** Closes every server's client, but for those that the config lent it. */
   override async close(options?: CloseOptions): Promise<void> {
+    if (isOpen(this)) this.#lastStatuses = this.#statuses();
     await Promise.all([super.close(options), ...[...this.#clients.values()].map((client) => client.close(options))]);
   }
 }

@@ -1,6 +1,4 @@
-import * as glue from '#glue';
 import { expectType, handler, plain, reading } from '../boundary.js';
-import type { Connection } from '../connection.js';
 import { McpError } from '../errors.js';
 import type { Prepared } from '../options.js';
 import type { OAuthOptions, OAuthStore } from './options.js';
@@ -69,7 +67,3 @@ export async function withOAuth(prepared: Prepared, auth: OAuthOptions | undefin
     callbacks: { ...prepared.callbacks, oauth },
   };
 }
-
-/** @internal */
-export const signOut = (client: Connection): Promise<void> =>
-  client.call<void, glue.ClientHandle>(undefined, (handle) => glue.signOut(handle));

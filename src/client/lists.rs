@@ -20,6 +20,13 @@ pub enum List {
 }
 
 impl List {
+    /// The list whose entries are in the member `name` of a result.
+    #[cfg(all(feature = "js", target_arch = "wasm32"))]
+    pub(crate) fn named(name: &Json) -> List {
+        let others = [List::Resources, List::ResourceTemplates, List::Prompts];
+        others.into_iter().find(|list| name.is(list.names()[1])).unwrap_or(List::Tools)
+    }
+
     /// The method, the result's member that holds the entries, and the member that tells entries apart.
     fn names(self) -> &'static [&'static str; 3] {
         match self {

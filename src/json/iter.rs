@@ -18,6 +18,7 @@ pub struct Entries {
 
 impl Json {
     /// The elements of an array; none for any other value.
+    #[inline(always)]
     pub fn items(&self) -> Items {
         Items { array: self.clone(), index: 0 }
     }
@@ -31,13 +32,18 @@ impl Json {
 impl Iterator for Items {
     type Item = Json;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Json> {
-        let item = self.array.at(self.index);
-        if item.is_missing() && self.index >= self.array.len() {
-            return None;
-        }
         self.index += 1;
-        Some(item)
+        self.array.element(self.index - 1)
+    }
+}
+
+impl Json {
+    #[inline(never)]
+    fn element(&self, index: usize) -> Option<Json> {
+        let item = self.at(index);
+        (!item.is_missing() || index < self.len()).then_some(item)
     }
 }
 

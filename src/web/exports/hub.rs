@@ -49,8 +49,7 @@ impl Setup for Facade {
     }
 
     fn dial(&self, entry: &Json) -> Result<(Server, Options)> {
-        let (settings, callbacks) = (entry.get("settings"), entry.get("callbacks"));
-        Ok((server(&settings, &callbacks)?, options(&settings, &callbacks)?))
+        Ok((server(entry)?, options(entry)?))
     }
 
     fn observe(&self, status: &dyn Fn() -> ServerStatus) {
@@ -60,26 +59,26 @@ impl Setup for Facade {
     }
 }
 
-fn new_hub(entries: Json, settings: Json, callbacks: Json) -> Result<Hub> {
+fn new_hub(entries: Json, prepared: Json) -> Result<Hub> {
     let common = Common {
-        connect_timeout_ms: number_setting(&settings, "connectTimeoutMs", 0)?,
-        options: options(&settings, &callbacks)?,
-        setup: Box::new(Facade { on_status: callbacks.get("onStatus") }),
+        connect_timeout_ms: number_setting(&prepared.get("settings"), "connectTimeoutMs", 0)?,
+        options: options(&prepared)?,
+        setup: Box::new(Facade { on_status: prepared.get("callbacks").get("onStatus") }),
         closing: Signal::new(),
     };
     Hub::new(&entries, common)
 }
 
 /// The task holds the hub, so that it goes on even if the handle is collected.
-fn start_with(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> TaskId {
-    start(Box::pin(async move { work(&hub?).await }))
+fn holding(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
+    Box::pin(async move { work(&hub?).await })
 }
 
 #[wasm_bindgen(js_name = connectHub)]
-pub fn connect_hub(entries: JsValue, settings: JsValue, callbacks: JsValue) -> TaskId {
-    start_with(new_hub(entries.into(), settings.into(), callbacks.into()), |hub| {
+pub fn connect_hub(entries: JsValue, prepared: JsValue) -> TaskId {
+    start(holding(new_hub(entries.into(), prepared.into()), |hub| {
         mapped(hub.start(), |_| Ok(JsValue::from(HubHandle(hub.clone())).into()))
-    })
+    }))
 }
 
 /// Another handle on a client, for a hub to keep.
@@ -88,13 +87,9 @@ pub fn lend(client: &ClientHandle) -> ClientHandle {
     ClientHandle(client.0.clone())
 }
 
-fn as_text(value: JsValue) -> Text {
-    Json::from(value).to_text()
-}
-
 #[wasm_bindgen]
 impl HubHandle {
-    pub fn description(&self) -> JsValue {
+    pub fn statuses(&self) -> JsValue {
         self.0.statuses().map(|status| status.to_json()).collect::<Json>().into()
     }
 
@@ -106,38 +101,37 @@ impl HubHandle {
         self.0.offered_tools().into()
     }
 
-    pub fn list(&self) -> TaskId {
-        start_with(Ok(self.0.clone()), Hub::list)
-    }
-
-    #[wasm_bindgen(js_name = callTool)]
-    pub fn call_tool(&self, name: JsValue, arguments: JsValue, options: JsValue) -> TaskId {
-        let call = |arguments| Ok(self.0.dispatch(as_text(name), arguments, call_options(options)?));
-        start(arguments_text(&arguments.into()).and_then(call).unwrap_or_else(|error| done(Err(error))))
+    /// `Action` in connection.ts has the shapes of `action`.
+    pub fn start(&self, action: JsValue) -> TaskId {
+        start(perform(&self.0, action.into()).unwrap_or_else(|error| done(Err(error))))
     }
 
     /// `{ value }` with a client's handle, or `{ error }`.
     pub fn server(&self, name: JsValue) -> JsValue {
-        match self.0.client(&as_text(name)) {
+        match self.0.client(&Json::from(name).to_text()) {
             Ok(client) => object! { "value": JsValue::from(ClientHandle(client)) },
             Err(error) => object! { "error": error.to_json() },
         }
         .into()
     }
 
-    pub fn ready(&self, name: JsValue) -> TaskId {
-        start(self.0.await_ready(&as_text(name)).unwrap_or_else(|error| done(Err(error))))
-    }
-
     #[cfg(feature = "agent")]
     pub fn run(&self, request: JsValue, abort: &super::agent::Abort) -> TaskId {
         super::agent::start_run(Box::new(self.0.clone()), self.0.closing().clone(), request, abort)
     }
+}
 
-    pub fn close(&self, keep_sessions: bool) -> TaskId {
-        start_with(
-            Ok(self.0.clone()),
-            if keep_sessions { |hub| hub.shut_down(true) } else { |hub| hub.shut_down(false) },
-        )
-    }
+fn perform(hub: &Hub, action: Json) -> Result<Work<'static>> {
+    let (kind, name) = (action.get("kind"), action.text_or_empty("name"));
+    Ok(if kind.is("callTool") {
+        hub.dispatch(name, arguments_text(&action.get("params"))?, call_options(&action.get("options"))?)
+    } else if kind.is("list") {
+        holding(Ok(hub.clone()), Hub::list)
+    } else if kind.is("ready") {
+        hub.await_ready(&name)?
+    } else if action.flag("keepSession") {
+        holding(Ok(hub.clone()), |hub| hub.shut_down(true))
+    } else {
+        holding(Ok(hub.clone()), |hub| hub.shut_down(false))
+    })
 }

@@ -1,10 +1,6 @@
 //! The facade's OAuth callbacks, as the core's.
 
-use wasm_bindgen::prelude::*;
-
 use super::callbacks::{ask, handler, tell};
-use super::client::ClientHandle;
-use super::tasks::{TaskId, start};
 use crate::auth::{Store, StoreLock};
 use crate::host::{BoxFuture, Shared, Work, mapped};
 use crate::{Json, Options, Result, Text, object};
@@ -19,11 +15,6 @@ pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<O
         oauth.id_token = handler(&callbacks, "idToken");
     }
     Ok(options)
-}
-
-#[wasm_bindgen(js_name = signOut)]
-pub fn sign_out(handle: &ClientHandle) -> TaskId {
-    start(handle.0.clone().signing_out())
 }
 
 /// An object of async functions that take `{ key, value }`. `lock` gives the function that releases it, if any.

@@ -6,10 +6,10 @@ use crate::transport::{Channel, Connection, Incoming, Outgoing, Sink};
 use crate::web::fetch::Fetch;
 use crate::{Code, Error, Json, Options, Result, Server, object};
 
-/// `settings` is plain data; `callbacks` has the functions.
-pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
-    let mut options = Options::new();
-    options.read(settings)?;
+/// In `prepared`, `settings` is plain data, and `callbacks` has the functions.
+pub(super) fn options(prepared: &Json) -> Result<Options> {
+    let (mut options, callbacks) = (Options::new(), &prepared.get("callbacks"));
+    options.read(&prepared.get("settings"))?;
     options.http = Some(Shared::new(Fetch::new(callbacks.get("fetch"))));
     options.header_source = handler(callbacks, "headers");
     options.token_source = handler(callbacks, "auth");
@@ -26,8 +26,8 @@ pub(super) fn options(settings: &Json, callbacks: &Json) -> Result<Options> {
     Ok(options)
 }
 
-pub(super) fn server(settings: &Json, callbacks: &Json) -> Result<Server> {
-    match (callbacks.get("transport").present(), settings.text("url")) {
+pub(super) fn server(prepared: &Json) -> Result<Server> {
+    match (prepared.get("callbacks").get("transport").present(), prepared.get("settings").text("url")) {
         (Some(open), _) => Ok(Server::Channel(Box::new(JsChannel(open)))),
         (None, Some(url)) => Ok(Server::Url(url)),
         (None, None) => Err(Error::config("Pass the server's `url`, or a `transport` object.")),

@@ -1,3 +1,0 @@
-declare module '#glue' {
-  export function signOut(handle: ClientHandle): Task;
-}
