@@ -22,7 +22,6 @@ pub mod limits;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod native;
 mod protocol;
-#[cfg(any(feature = "agent", feature = "hub"))]
 #[cfg_attr(not(feature = "agent"), allow(dead_code))]
 mod toolbox;
 pub mod transport;

@@ -3,13 +3,15 @@
 use std::future::poll_fn;
 use std::task::{Poll, ready};
 
+use futures::FutureExt;
+
 use super::arguments::written_arguments;
 use super::content::{failure, text_block};
 use super::history::{NOT_RUN, Slot, tool_message};
 use super::runner::Run;
 use super::shape::{Shape, concatenated, parsed};
 use super::{Approval, Call};
-use crate::host::{Listener, Work, done, mapped};
+use crate::host::{Listener, Work, boxed, done, mapped};
 use crate::{Array, CallOptions, Error, Json, Kind, Result, Text, object, text};
 
 /// A call that had no result when the step began.
@@ -31,7 +33,7 @@ enum Stage<'a> {
 
 impl<'a> Run<'a> {
     pub(super) fn run_calls(&mut self) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let mut jobs = self.jobs();
             // The batch is the allowed jobs from `start` on. They run together once the next job can't join them.
             let (mut start, mut batch_writes) = (0, None);
@@ -119,7 +121,7 @@ impl<'a> Run<'a> {
         poll_fn(move |context| {
             for job in &mut *batch {
                 if let Stage::Running(work) = &mut job.stage {
-                    match work.as_mut().poll(context) {
+                    match work.poll_unpin(context) {
                         Poll::Ready(Ok(result)) => self.record(job, result, Json::default()),
                         Poll::Ready(Err(error)) => {
                             self.record(job, error_result(&error), error.to_json().without("cause"))
@@ -130,7 +132,7 @@ impl<'a> Run<'a> {
             }
             for job in batch.iter_mut().filter(|job| matches!(job.stage, Stage::Running(_))) {
                 if !self.is_stopped() {
-                    ready!(stopped.as_mut().poll(context));
+                    ready!(stopped.poll_unpin(context));
                 }
                 self.fail(job, "The call was cancelled. It may have run, wholly or in part.");
             }
@@ -153,7 +155,7 @@ impl<'a> Run<'a> {
                 listener.tell(object! { "type": "progress", "call": &call, "progress": progress });
             }
         }));
-        Box::pin(async move {
+        boxed(async move {
             toolbox.call(&String::from(name), arguments, &CallOptions { on_progress, ..CallOptions::new() }).await
         })
     }

@@ -35,7 +35,7 @@ pub use outcome::{Call, Event, Outcome, StopReason, Usage};
 pub use providers::{Api, Provider, anthropic, gemini, openai};
 pub(crate) use runner::run;
 
-use crate::host::{BoxFuture, Listener, Lock, Shared, Signal};
+use crate::host::{BoxFuture, Listener, Lock, Shared, Signal, boxed};
 use crate::toolbox::Toolbox;
 use crate::{Client, Json, Result};
 
@@ -68,7 +68,7 @@ pub(crate) fn stream<'a>(
         sender.0.with(|queue| queue.push_back(Ok(Event::from(event))));
         sender.1.wake();
     }));
-    let mut running = Some(Box::pin(async move { run(toolbox, &closing, input, &options).await }));
+    let mut running = Some(boxed(async move { run(toolbox, &closing, input, &options).await }));
     futures::stream::poll_fn(move |context| {
         let (queue, waker) = &*inbox;
         waker.register(context.waker());

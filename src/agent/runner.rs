@@ -4,7 +4,7 @@ use super::history::History;
 use super::outcome::total_usage;
 use super::shape::Shape;
 use super::{End, ModelRequest, Offer, Outcome, RunOptions, StopReason, Turn};
-use crate::host::{BoxFuture, Signal, Work, done, either, mapped, unless};
+use crate::host::{BoxFuture, Signal, Work, boxed, done, either, mapped, unless};
 use crate::toolbox::Toolbox;
 use crate::{Array, Error, Json, Result, Text, object, text};
 
@@ -31,7 +31,7 @@ pub(crate) fn run<'a>(
     input: Json,
     options: &'a RunOptions,
 ) -> BoxFuture<'a, Result<Outcome>> {
-    Box::pin(async move {
+    boxed(async move {
         let mut run = Run {
             toolbox,
             options,
@@ -84,7 +84,7 @@ impl Run<'_> {
 
     /// Gives the name of the reason to stop.
     fn drive(&mut self) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let (mut names, mut listed) = (self.options.tools.clone(), Json::default());
             if names.is_null() || !names.is_empty() {
                 listed = self.wait(self.toolbox.tools()).await?;

@@ -4,7 +4,7 @@ use super::content::{blocks_of, text_block};
 use super::history::{History, message_from, tool_message};
 use super::shape::Shape;
 use super::{End, Model, ModelRequest, Offer};
-use crate::host::{Handler, Shared, Work};
+use crate::host::{Handler, Shared, Work, boxed};
 use crate::{Array, Code, Error, Json, Options, Result, Text, object};
 
 struct Sampler {
@@ -33,7 +33,7 @@ impl Options {
 
 impl Sampler {
     fn sample(self: Shared<Self>, params: Json) -> Work<'static> {
-        Box::pin(async move {
+        boxed(async move {
             let offer = Offer::of(&params.get("tools"), self.model.schema_rules());
             offer.warn(&self.options.on_warning);
             let mut history = History::default();

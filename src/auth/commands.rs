@@ -5,7 +5,7 @@ use super::members::agree;
 use super::records::{BINDING, SESSION};
 use super::{Login, Store, StoreLock};
 use crate::client::State;
-use crate::host::{BoxFuture, Lock, Shared, Work, done};
+use crate::host::{BoxFuture, Lock, Shared, Work, boxed, done};
 use crate::{Client, Error, Json, Object, Options, Result, Text};
 
 impl Client {
@@ -15,7 +15,7 @@ impl Client {
     }
 
     pub(crate) fn signing_out(self) -> Work<'static> {
-        Box::pin(async move {
+        boxed(async move {
             if let Some(login) = &self.state().oauth {
                 self.state().end_session().await;
                 let session = login.forget().await?;

@@ -6,7 +6,7 @@ use super::records::PENDING;
 use super::session::is_replaced;
 use super::token::refusal;
 use super::{Login, as_unauthorized, crypto, form, scope, unauthorized};
-use crate::host::{Shared, Work, done};
+use crate::host::{Shared, Work, boxed, done};
 use crate::json::fingerprint;
 use crate::limits::LOGIN_TIMEOUT_MS;
 use crate::{Code, Json, Result, Text, object, text};
@@ -63,7 +63,7 @@ impl Login {
     /// Sends the person to log in, and gives the session that results.
     pub(super) fn ask_consent<'a>(self: &'a Shared<Self>, party: Json, refused: &'a Json) -> Work<'a> {
         let beginning = self.locked(self.begin(party.with("redirect_uri", self.redirect_uri()), refused));
-        Box::pin(async move {
+        boxed(async move {
             let pending = beginning.await?;
             if !pending.has("address") {
                 return Ok(pending);
@@ -100,7 +100,7 @@ impl Login {
 
     /// The pending login, which is started unless a fitting one is under way; or the session, if one has just ended.
     fn begin<'a>(&'a self, mut party: Json, refused: &'a Json) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let session = self.load_session().await?;
             if is_replaced(&session, refused) {
                 return Ok(session);
@@ -150,7 +150,7 @@ impl Login {
     }
 
     fn finish_on_return(&self, mut reply: Json) -> Work<'_> {
-        self.locked(Box::pin(async move {
+        self.locked(boxed(async move {
             // The callback is taken under the lock, so that a second client waits for its tokens.
             if let Some(take) = &self.settings.callback {
                 reply = reply_in(&take.ask(self.state_prefix().into()).await?);
@@ -168,7 +168,7 @@ impl Login {
 
     /// Trades the code in `reply` for a session.
     fn redeem(&self, reply: Json) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let pending = self.read(PENDING).await?;
             if !self.outlasts(&pending, 0) || !agree(&pending, &reply, "state") {
                 // Another tab that waited for the same login, or a reload, may have finished it.

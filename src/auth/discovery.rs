@@ -7,7 +7,7 @@ use super::members::picked;
 use super::token::TOKEN_ENDPOINT;
 use super::{Login, scope, unauthorized};
 use crate::client::invalid;
-use crate::host::{Url, Work, platform};
+use crate::host::{Url, Work, boxed, platform};
 use crate::limits::MAX_REDIRECTS;
 use crate::{Code, Json, Object, Result, Text, object, text};
 
@@ -31,7 +31,7 @@ struct Search<'a> {
 
 impl Login {
     pub(super) fn discover<'a>(&'a self, challenge: &'a Challenge) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let report = "No usable OAuth metadata was found at:".into();
             let mut search = Search { login: self, places: Object::new(), issuer: None, report, is_in_doubt: false };
             search.aim_at_resource(&challenge.get("resource_metadata"))?;
@@ -138,7 +138,7 @@ impl Search<'_> {
     /// Empties `places`, and gives the first of their documents that is the one sought; a missing value if none is.
     fn first_document(&mut self) -> Work<'_> {
         let places = Json::from(std::mem::take(&mut self.places)).keys().items();
-        Box::pin(async move {
+        boxed(async move {
             for place in places {
                 let mut url = Url::parse(place.to_text())?;
                 let mut redirects_left = MAX_REDIRECTS;

@@ -3,7 +3,7 @@
 use super::address::{absolute, has_origin, is_private};
 use super::members::number;
 use super::{Login, form, unauthorized};
-use crate::host::{HttpRequest, Url, Work};
+use crate::host::{HttpRequest, Url, Work, boxed};
 use crate::limits::{MAX_DOCUMENT_BYTES, OAUTH_TIMEOUT_MS};
 use crate::{Code, Error, Json, Result, Text, object, text};
 
@@ -56,7 +56,7 @@ impl Login {
         let mut request = HttpRequest::new(method, url, headers.with("accept", "application/json"), body);
         request.named_by = (!self.is_callers(url)).then(|| self.server.clone());
         let (url, sending) = (url.clone(), self.http.send(request));
-        let exchange = Box::pin(async move {
+        let exchange = boxed(async move {
             let mut response = sending.await?;
             let text = match response.text(MAX_DOCUMENT_BYTES).await {
                 Err(error) if error.code() == Code::TooLarge => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Store, StoreLock};
-use crate::host::{BoxFuture, Work};
+use crate::host::{BoxFuture, Work, boxed};
 use crate::{Error, Json, Result, Text};
 
 const LOCK_POLL: Duration = Duration::from_millis(10);
@@ -57,11 +57,11 @@ fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 
 impl Store for FileStore {
     fn get(&self, key: Text) -> Work<'_> {
-        Box::pin(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file)).map(Json::from)))
+        boxed(self.with_file(key, |_, file| unless_missing(fs::read_to_string(file)).map(Json::from)))
     }
 
     fn set(&self, key: Text, value: Option<Text>) -> Work<'_> {
-        Box::pin(self.with_file(key, move |folder, file| {
+        boxed(self.with_file(key, move |folder, file| {
             let Some(value) = value else { return unless_missing(fs::remove_file(file)).map(|_| Json::default()) };
             create_private(folder)?;
             // It is made for its owner alone, and keeps that mode when it is renamed.
@@ -74,7 +74,7 @@ impl Store for FileStore {
     }
 
     fn lock(&self, key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
-        Box::pin(async move {
+        boxed(async move {
             let open = |folder: &Path, file: &Path| {
                 create_private(folder)?;
                 let mut options = File::options();

@@ -4,7 +4,7 @@ use super::members::picked;
 use super::token::TOKEN_ENDPOINT;
 use super::{Login, as_unauthorized};
 use crate::client::invalid;
-use crate::host::{Work, done};
+use crate::host::{Work, boxed, done};
 use crate::limits::OAUTH_TIMEOUT_MS;
 use crate::{Json, Kind, Result, object};
 
@@ -39,7 +39,7 @@ fn checked_jwt(answer: Result<Json>, is_enterprise: bool) -> Result<Json> {
 impl Login {
     pub(super) fn grant(&self, party: Json) -> Work<'_> {
         let choosing = self.with_client(party, Json::default());
-        Box::pin(async move {
+        boxed(async move {
             let party = choosing.await?;
             let mut fields = picked(&party, "scope").with("grant_type", "client_credentials");
             if !self.settings.has("grant") {

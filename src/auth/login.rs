@@ -4,7 +4,7 @@ use super::challenge::Challenge;
 use super::records::LEASE_MS;
 use super::session::{Held, is_replaced};
 use super::{MemoryStore, OAuth, Store, crypto, scope, unauthorized};
-use crate::host::{Clock, Gate, Http, HttpRequest, Listener, Lock, Shared, Url, Work, done};
+use crate::host::{Clock, Gate, Http, HttpRequest, Listener, Lock, Shared, Url, Work, boxed, done};
 use crate::limits::{LOGIN_TIMEOUT_MS, MAX_RETRIES};
 use crate::transport::authorizer::{Authorizer, Refusal};
 use crate::transport::remote::Remote;
@@ -78,7 +78,7 @@ impl Login {
 
     /// Signs a request for which the session must first be read or refreshed, or that needs a proof.
     fn prepare_and_sign<'a>(self: &'a Shared<Self>, request: &'a mut HttpRequest) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let mut session = match self.seen_session() {
                 Some(session) => session,
                 None => self.load_session().await?,
@@ -132,7 +132,7 @@ impl Login {
 
     /// Gets a session that meets `challenge`, once for all the requests that are waiting.
     pub(super) fn authorize<'a>(self: &'a Shared<Self>, challenge: &'a Challenge) -> Work<'a> {
-        let obtain = Box::pin(async move {
+        let obtain = boxed(async move {
             let session = self.load_session().await?;
             if is_replaced(&session, &challenge.refused) {
                 return Ok(session);
@@ -157,7 +157,7 @@ impl Authorizer for Shared<Login> {
     }
 
     fn recover<'a>(&'a self, refusal: &'a Refusal) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let _pause = self.clock.pause();
             let challenge = Challenge::parse(&refusal.challenge, refusal.authorization.as_ref().into());
             match self.remedy(refusal, &challenge)? {

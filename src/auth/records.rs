@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use super::members::number;
 use super::{Login, crypto};
-use crate::host::Work;
+use crate::host::{Work, boxed};
 use crate::limits::OAUTH_TIMEOUT_MS;
 use crate::{Json, Object, Text, text};
 
@@ -39,7 +39,7 @@ impl Login {
     }
 
     fn access(&self, record: &'static str, change: Option<Json>) -> Work<'_> {
-        let access = Box::pin(async move {
+        let access = boxed(async move {
             let key = key(crypto::sha256(&self.owner).await?, record);
             let stored = match &change {
                 Some(value) => {
@@ -61,7 +61,7 @@ impl Login {
 
     /// Runs `work` while no other client, tab or process changes these records.
     pub(super) fn locked<'a>(&'a self, work: Work<'a>) -> Work<'a> {
-        let locking = Box::pin(async move {
+        let locking = boxed(async move {
             let key = key(crypto::sha256(&self.owner).await?, "records");
             let mut lock = self.store.lock(key.clone()).await?;
             while lock.is_none() {

@@ -4,7 +4,7 @@ use super::Login;
 use super::members::agree;
 use super::records::{LEASE_MS, PENDING, SESSION};
 use super::session::is_replaced;
-use crate::host::{Shared, Work, mapped};
+use crate::host::{Shared, Work, boxed, mapped};
 use crate::{Code, Json, object};
 
 /// The errors which say that a refresh token, or the client that it belongs to, is no more. The last is GitHub's.
@@ -23,7 +23,7 @@ impl Login {
     }
 
     fn refresh_in_turn(&self, stale: Json) -> Work<'_> {
-        let refresh = Box::pin(async move {
+        let refresh = boxed(async move {
             let (session, refused) = (self.session(), stale.get("authorization"));
             // A refresh may only prolong the same token.
             let is_newer = !agree(&session, &stale, "obtainedAt") || is_replaced(&session, &refused);
@@ -36,7 +36,7 @@ impl Login {
     }
 
     fn spend_refresh_token(&self, refused: Json) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let session = self.load_session().await?;
             if !session.has("refresh_token") || (is_replaced(&session, &refused) && !self.has_expired(&session)) {
                 return Ok(session);
@@ -73,7 +73,7 @@ impl Login {
 
     /// Forgets the tokens, and gives the session that had them.
     pub(super) fn forget(&self) -> Work<'_> {
-        self.locked(Box::pin(async move {
+        self.locked(boxed(async move {
             let session = self.load_session().await?;
             self.hold(Json::default());
             self.write(SESSION, Json::default()).await?;
@@ -84,7 +84,7 @@ impl Login {
 
     /// Asks for the tokens of a forgotten `session` to be revoked, and gives whether it had any.
     pub(super) fn revoke(&self, session: Json) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             for kind in &["refresh_token", "access_token"] {
                 if session.has(kind) && session.get("provider").has("revocation_endpoint") {
                     let fields = object! { "token": session.get(kind), "token_type_hint": *kind };

@@ -4,7 +4,7 @@ use super::members::{agree, filled, number, picked};
 use super::records::BINDING;
 use super::token::accepted;
 use super::{Login, scope, unauthorized};
-use crate::host::{Url, Work};
+use crate::host::{Url, Work, boxed};
 use crate::{Array, Code, Error, Json, object, text};
 
 /// The authorization server as far as credentials are concerned: they go to no other issuer, and no other endpoint.
@@ -27,7 +27,7 @@ fn with_advice(mut error: Error, provider: &Json) -> Error {
 impl Login {
     /// `party` with the client to use. One that was registered for the `earlier` session is kept if it still fits.
     pub(super) fn with_client(&self, party: Json, earlier: Json) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let mut client = self.given_client(&party);
             // A metadata document is good anywhere, but what else the caller gave is meant for one server.
             if (self.settings.has("clientId") || !self.settings.needs_person()) && !self.settings.has("issuer") {
@@ -74,7 +74,7 @@ impl Login {
     }
 
     fn register<'a>(&'a self, provider: &'a Json, mut scope: Json) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             if !provider.has("registration_endpoint") {
                 return Err(unauthorized(text!("{} does not let clients register.", provider.get("issuer"))));
             }

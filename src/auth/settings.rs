@@ -2,7 +2,7 @@
 
 use super::Store;
 use crate::client::invalid;
-use crate::host::{Handler, Reply, Shareable, Shared, mapped};
+use crate::host::{Handler, Reply, Shareable, Shared, boxed, mapped};
 use crate::{Json, Kind, Result, Text, object};
 
 /// OAuth settings. `docs/oauth.md` describes each, under its JavaScript name.
@@ -44,7 +44,7 @@ fn unmet_expectation(name: &Text, value: &Json) -> Option<&'static str> {
 
 /// A Rust function that gives a string, as a handler.
 fn handler<F: Reply<String>>(answer: impl Fn(Json) -> F + Shareable + 'static) -> Option<Handler> {
-    Some(Handler::new(move |question| mapped(Box::pin(answer(question)), |text| text.map(Json::from))))
+    Some(Handler::new(move |question| mapped(boxed(answer(question)), |text| text.map(Json::from))))
 }
 
 impl OAuth {

@@ -2,7 +2,7 @@
 
 use std::future::ready;
 
-use crate::host::{BoxFuture, Lock, Sendable, Shareable, Work, done};
+use crate::host::{BoxFuture, Lock, Sendable, Shareable, Work, boxed, done};
 use crate::{Json, Object, Result, Text};
 
 /// Strings by key. A key is up to 100 letters, digits, dots, hyphens and underscores. The values are secrets.
@@ -15,7 +15,7 @@ pub trait Store: Shareable + 'static {
 
     /// Waits until nobody else who shares the store holds `key`. The default, `None`, locks within this process only.
     fn lock(&self, _key: Text) -> BoxFuture<'_, Result<Option<Box<dyn StoreLock>>>> {
-        Box::pin(ready(Ok(None)))
+        boxed(ready(Ok(None)))
     }
 }
 

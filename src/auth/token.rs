@@ -6,7 +6,7 @@ use super::fetch::{is_passing, status_of};
 use super::members::{filled, number, picked};
 use super::{Login, crypto, form, unauthorized};
 use crate::error::sample;
-use crate::host::{Url, Work, checked_headers, platform};
+use crate::host::{Url, Work, boxed, checked_headers, platform};
 use crate::{Code, Error, Json, Object, Result, Text, object, text};
 
 pub(super) const TOKEN_ENDPOINT: &str = "token_endpoint";
@@ -53,7 +53,7 @@ impl Login {
         let provider = party.get("provider");
         let needs_key = provider.flag("usesDpop") && !party.has("dpopKey");
         let fields = self.settings.get("tokenParams").merged(&fields.with("resource", provider.get("resource")));
-        Box::pin(async move {
+        boxed(async move {
             if needs_key {
                 let key = crypto::generate_key().await?;
                 party = party.with("dpopKey", key);
@@ -92,7 +92,7 @@ impl Login {
     pub(super) fn post_form(&self, party: Json, endpoint: &'static str, fields: Json) -> Work<'_> {
         let needed = (endpoint == TOKEN_ENDPOINT).then_some("access_token");
         let needs_proof = needed.is_some() && party.has("dpopKey");
-        Box::pin(async move {
+        boxed(async move {
             let url = self.endpoint(&party.get("provider"), endpoint)?;
             let mut may_repeat = needs_proof;
             loop {

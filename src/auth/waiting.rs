@@ -1,7 +1,7 @@
 //! How a login's work is run: to a deadline, in turns, or apart from its caller.
 
 use super::Login;
-use crate::host::{Gate, Lock, Shared, Signal, Work, mapped};
+use crate::host::{Gate, Lock, Shared, Signal, Work, boxed, mapped};
 use crate::{Code, Error, Json, text};
 
 impl Login {
@@ -14,7 +14,7 @@ impl Login {
 
     /// Runs `work` once it is through `gate`. Those who wait there meanwhile share its failure.
     pub(super) fn in_turn<'a>(&'a self, gate: &'a Gate, lease_ms: u64, work: Work<'a>) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let turn = gate.enter(&self.clock, lease_ms).await?;
             work.await.map_err(|error| turn.fail(error))
         })
@@ -24,7 +24,7 @@ impl Login {
     pub(super) fn detached(self: &Shared<Self>, job: fn(&Login, Json) -> Work<'_>, input: Json) -> Work<'static> {
         let (login, ended, outcome) = (self.clone(), Signal::new(), Shared::new(Lock::new(Ok(Json::default()))));
         let (ending, result) = (ended.fired(), outcome.clone());
-        self.clock.spawn(Box::pin(async move {
+        self.clock.spawn(boxed(async move {
             outcome.set(job(&login, input).await);
             ended.fire();
         }));

@@ -5,7 +5,7 @@
 use super::State;
 use super::call::Call;
 use super::exchange::Request;
-use crate::host::{Lock, Work};
+use crate::host::{Lock, Work, boxed};
 use crate::limits::{MAX_CACHE_BYTES, MAX_CACHE_ENTRIES};
 use crate::{Json, Object, Text, object};
 
@@ -67,7 +67,7 @@ impl State {
 impl Call {
     /// What `cache` has for `key`, or else the outcome of `fetch`.
     pub(super) fn recall<'a>(&'a self, cache: &'a Cache, key: Text, fetch: Work<'a>) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let entry = cache.entry(&key);
             let mut is_usable = entry.count("expiresAt") > Some(self.clock.wall_now());
             if let Some(remote) = self.state.remote.as_ref().filter(|_| is_usable) {
@@ -99,7 +99,7 @@ impl Call {
                 Ok(result)
             }
         };
-        self.recall(cache, key, Box::pin(fetch))
+        self.recall(cache, key, boxed(fetch))
     }
 }
 

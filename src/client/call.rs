@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::State;
 use super::options::{millis, number_setting};
-use crate::host::{BoxFuture, Clock, Listener, Lock, Shareable, Shared, Work, done, either, mapped, unless};
+use crate::host::{BoxFuture, Clock, Listener, Lock, Shareable, Shared, Work, boxed, done, either, mapped, unless};
 use crate::protocol::Progress;
 use crate::{Code, Error, Json, Result, text};
 
@@ -110,7 +110,7 @@ impl Call {
     }
 
     fn overdue(self: Shared<Self>) -> BoxFuture<'static, ()> {
-        Box::pin(async move {
+        boxed(async move {
             let mut last_look = None;
             loop {
                 let now = self.clock.now();

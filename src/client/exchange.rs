@@ -4,7 +4,7 @@ use super::State;
 use super::call::Call;
 use super::session::Session;
 use super::shutdown::Debt;
-use crate::host::{BoxFuture, Shared, Work};
+use crate::host::{BoxFuture, Shared, Work, boxed};
 use crate::protocol::{headers, rpc};
 use crate::transport::{Exchange, Outgoing};
 use crate::{Array, Error, Fate, Items, Json, Object, Result, Text, object, text};
@@ -68,7 +68,7 @@ impl Session {
     /// Sends a notification or a response.
     pub fn post(self: &Shared<Self>, message: Result<Outgoing>) -> Work<'static> {
         let session = self.clone();
-        Box::pin(async move { session.transport.send(&message?).await.map(|_| Json::default()) })
+        boxed(async move { session.transport.send(&message?).await.map(|_| Json::default()) })
     }
 
     pub fn notify(self: &Shared<Self>, method: impl Into<Text>, params: Json) -> Work<'static> {
@@ -98,7 +98,7 @@ impl Pending {
             asked: None,
             cancellation: None,
         });
-        Box::pin(async move {
+        boxed(async move {
             let is_opener = request.is_opener();
             let outgoing =
                 pending.outgoing(request, is_opener, number).map_err(|error| error.with_fate(Fate::NotRun))?;
@@ -134,7 +134,7 @@ impl Pending {
 
     /// The next message. The end of the stream is an error, since the answer never came.
     pub fn next(&mut self) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             if let Some(message) = self.batch.next() {
                 return Ok(message);
             }
@@ -195,7 +195,7 @@ impl State {
 impl Call {
     /// Sends `request` and reads its stream up to the answer.
     pub(super) fn exchange<'a>(&'a self, session: &'a Shared<Session>, request: Request) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             self.touch();
             let mut pending = Pending::dispatch(&self.state, session, &request).await?;
             loop {

@@ -5,7 +5,7 @@ use super::options::invalid;
 use super::session::Session;
 use super::shutdown::Debt;
 use super::subscriptions::LISTS;
-use crate::host::{Shared, Signal, Url, Work, done, either, mapped, unless};
+use crate::host::{Shared, Signal, Url, Work, boxed, done, either, mapped, unless};
 use crate::limits::MAX_OPEN_QUESTIONS;
 use crate::protocol::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, reserved};
 use crate::transport::Outgoing;
@@ -53,7 +53,7 @@ impl State {
         // The next session numbers its questions afresh, so there the answer could be taken for another's.
         let stop = either(either(withdrawn.fired(), session.ended.fired()), self.closing.fired());
         let key = self.questions.insert(Shared::new(Question { id: request.get("id"), withdrawn }));
-        self.clock.spawn(Box::pin(async move {
+        self.clock.spawn(boxed(async move {
             // Which call a question belongs to can't be told, so the clocks of all stand still.
             let _pause = state.clock.pause();
             if let Some(outcome) = unless(stop, state.answer(&request)).await {

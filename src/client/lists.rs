@@ -3,7 +3,7 @@
 use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
-use crate::host::{Shared, Work};
+use crate::host::{Shared, Work, boxed};
 use crate::limits::MAX_PAGES;
 use crate::protocol::headers;
 use crate::protocol::rpc::METHOD_NOT_FOUND;
@@ -51,7 +51,7 @@ impl State {
     /// The whole list as an array.
     pub fn list(self: &Shared<Self>, list: List, options: &CallOptions) -> Work<'static> {
         let call = self.call_with(options);
-        call.clone().bound(Box::pin(async move {
+        call.clone().bound(boxed(async move {
             let [method, ..] = *list.names();
             call.recall(&call.state.lists, method.into(), call.fetch_list(list)).await
         }))
@@ -95,7 +95,7 @@ impl State {
 
 impl Call {
     pub(super) fn fetch_list(&self, list: List) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let (state, [method, ..]) = (&self.state, *list.names());
             let (mut joined, mut cursor, mut credentials) = (Joined::default(), None, None);
             let (epoch, changes, mut expires_at) = (state.lists.epoch(), state.catalog.changes.get(), u64::MAX);

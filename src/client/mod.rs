@@ -135,8 +135,7 @@ impl Client {
         arguments: impl Serialize,
         options: CallOptions,
     ) -> Result<ToolResult> {
-        let arguments = arguments_text(&Json::from_serialize(&arguments)?)?;
-        self.state().call_tool(object! { "name": name }, arguments, &options).await.map(Into::into)
+        crate::toolbox::call_serialized(self, name, arguments, options).await
     }
 
     /// Reads a resource.

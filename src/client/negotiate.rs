@@ -6,7 +6,7 @@ use super::retry::blames_session;
 use super::session::{Session, capabilities};
 use super::shutdown::Debt;
 use crate::error::Origin;
-use crate::host::{BoxFuture, Shared, Work, platform, unless};
+use crate::host::{BoxFuture, Shared, Work, boxed, platform, unless};
 use crate::limits::{HTTP_PROBE_TIMEOUT_MS, JOB_LEASE_MS, PROBE_TIMEOUT_MS};
 use crate::protocol::rpc::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::transport::TransportKind;
@@ -97,12 +97,12 @@ impl Plan {
 impl Call {
     /// The current session, after opening another if it has ended.
     pub(super) fn live_session(&self) -> BoxFuture<'_, Result<Shared<Session>>> {
-        Box::pin(async move {
+        boxed(async move {
             let state = &self.state;
             if state.session().ended.has_fired() {
                 // Once for all the calls that are waiting.
                 let turn = state.negotiating.enter(&self.clock, JOB_LEASE_MS).await?;
-                let outcome = unless(Box::pin(turn.keep(&self.clock, JOB_LEASE_MS)), self.negotiate()).await;
+                let outcome = unless(boxed(turn.keep(&self.clock, JOB_LEASE_MS)), self.negotiate()).await;
                 outcome.transpose().map_err(|error| turn.fail(error))?;
             }
             let session = state.session();
@@ -114,7 +114,7 @@ impl Call {
     }
 
     fn negotiate(&self) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let (state, previous) = (&self.state, self.state.session());
             if !previous.ended.has_fired() {
                 return Ok(Json::default());
@@ -154,7 +154,7 @@ impl Call {
             .call_with(&CallOptions { timeout_ms: (step == Step::Probe).then_some(probe_ms), ..CallOptions::new() });
         // The probe's own deadline stands in for the call's.
         let pause = self.clock.pause();
-        probe.clone().bound(Box::pin(async move {
+        probe.clone().bound(boxed(async move {
             let _pause = pause;
             let result = probe.send_in(Some(session), Request::harmless(session)).await?;
             let supported = result.get("supportedVersions");
@@ -177,7 +177,7 @@ impl Call {
             "clientInfo": &options.client_info,
         };
         session.headers.set(Json::default());
-        Box::pin(async move {
+        boxed(async move {
             let result = self.send_in(Some(session), Request::new("initialize", params)).await?;
             let revision = Revision::choose(&result.get("protocolVersion").listed(), options.protocol_version);
             session.agree_on(revision.map_err(after_handshake)?.min(Revision::NEWEST_WITH_HANDSHAKE));

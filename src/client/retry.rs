@@ -4,7 +4,7 @@ use super::List;
 use super::call::Call;
 use super::exchange::Request;
 use super::session::Session;
-use crate::host::{Shared, Work, backoff};
+use crate::host::{Shared, Work, backoff, boxed};
 use crate::limits::MAX_RETRIES;
 use crate::protocol::rpc::{
     HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
@@ -72,7 +72,7 @@ impl Call {
 
     /// `opening` is a session that is still being negotiated, where only a rate limit is waited out.
     pub(super) fn send_in<'a>(&'a self, opening: Option<&'a Shared<Session>>, request: Request) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let (mut failures, mut renewals) = (0, 0);
             loop {
                 let session = match opening {

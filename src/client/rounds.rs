@@ -4,7 +4,7 @@ use super::State;
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
 use super::tools::arguments_text;
-use crate::host::{Shared, Work};
+use crate::host::{Shared, Work, boxed};
 use crate::limits::MAX_INPUT_ROUNDS;
 use crate::protocol::rpc::URL_ELICITATION_REQUIRED;
 use crate::{Code, Error, Json, Object, Result, Text, object, text};
@@ -23,7 +23,7 @@ impl State {
             return Ok(self.call_tool(params.with("arguments", Json::default()), arguments, options));
         }
         let (call, request) = (self.call_with(options), Request::new(method, params));
-        Ok(call.clone().bound(Box::pin(async move {
+        Ok(call.clone().bound(boxed(async move {
             let is_read = request.method.is("resources/read");
             let result = if is_read { call.read_through(request, 0) } else { call.perform(request) }.await?;
             Ok(Object::from(&result.without_nulls()).into())
@@ -32,7 +32,7 @@ impl State {
 
     pub fn notify(self: &Shared<Self>, method: Text, params: Json) -> Work<'static> {
         let call = self.call();
-        call.clone().bound(Box::pin(async move {
+        call.clone().bound(boxed(async move {
             let session = call.live_session().await?;
             // Modern servers ask for the roots each time that they need them.
             if session.is_modern && method.is("notifications/roots/list_changed") {
@@ -45,7 +45,7 @@ impl State {
 
 impl Call {
     pub(super) fn perform(&self, mut request: Request) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let mut round = 0;
             loop {
                 let (is_first, is_last) = (round == 0, round == MAX_INPUT_ROUNDS);
@@ -84,7 +84,7 @@ impl Call {
 
     /// Answers an object of input requests, one at a time, with the clock stopped. If there is none, it only waits.
     pub(super) fn answer_all(&self, questions: Json) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let (pause, mut answers) = (self.clock.pause(), None::<Object>);
             for (key, question) in questions.entries() {
                 let answer = self.state.answer(&question).await?;
@@ -100,7 +100,7 @@ impl Call {
 
     /// In 2025-11-25, a server refuses a call until the user has been to some addresses. Gives `refusal` back unless they go.
     fn visit_urls(&self, refusal: Error) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let visits = refusal.field("data").get("elicitations");
             if visits.is_empty() || self.state.options.on_elicit.is_none() {
                 return Err(refusal);

@@ -3,7 +3,7 @@
 use super::State;
 use super::session::Session;
 use crate::Json;
-use crate::host::{Shared, Work, either, mapped};
+use crate::host::{Shared, Work, boxed, either, mapped};
 use crate::limits::FAREWELL_MS;
 use crate::transport::TransportKind;
 
@@ -35,7 +35,7 @@ impl Drop for Debt {
 impl Session {
     /// Ends it on the server, and releases its transport.
     pub(super) fn end(self: Shared<Self>) -> Work<'static> {
-        Box::pin(async move {
+        boxed(async move {
             self.transport.close(&self.route()).await;
             Ok(Json::default())
         })
@@ -45,7 +45,7 @@ impl Session {
 impl State {
     pub fn close(self: &Shared<Self>, keep_session: bool) -> Work<'static> {
         let state = self.clone();
-        Box::pin(async move {
+        boxed(async move {
             let clock = &state.clock;
             if state.closing.has_fired() {
                 // Another caller is closing. It may be dropped half way, so the wait has an end.

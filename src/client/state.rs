@@ -8,7 +8,7 @@ use super::stream::Keeper;
 use super::subscriptions::Watchers;
 use super::tools::Catalog;
 use crate::host::{
-    Clock, Gate, Listener, Lock, Registry, Shared, Signal, Url, Work, checked_headers, mapped, platform,
+    Clock, Gate, Listener, Lock, Registry, Shared, Signal, Url, Work, boxed, checked_headers, mapped, platform,
 };
 use crate::transport::authorizer::{TokenSource, bearer};
 use crate::transport::remote::Remote;
@@ -111,7 +111,7 @@ impl State {
 
     /// Takes up the snapshot if there is a usable one, and else opens a session.
     pub fn start(self: &Shared<Self>) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             #[cfg(feature = "oauth")]
             if let Some(login) = &self.oauth {
                 login.finish_pending().await?;

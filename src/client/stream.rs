@@ -6,7 +6,7 @@ use super::exchange::{Pending, Request};
 use super::retry::is_session_gone;
 use super::session::Session;
 use super::subscriptions::LISTS;
-use crate::host::{BoxFuture, Lifetime, Lock, Shared, Signal, Work, backoff, either};
+use crate::host::{BoxFuture, Lifetime, Lock, Shared, Signal, Work, backoff, boxed, either};
 use crate::transport::Incoming;
 use crate::{Code, Json, Result, object, text};
 
@@ -41,7 +41,7 @@ pub(super) type Stream = Box<dyn Incoming>;
 /// The stream of a `subscriptions/listen`, which ends with its answer.
 impl Incoming for Pending {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        Box::pin(async move {
+        boxed(async move {
             let message = Pending::next(self).await?;
             if self.is_answered_by(&message) || message.get("method").is("notifications/cancelled") {
                 return self.settle(&message).map(|_| None);
@@ -80,7 +80,7 @@ impl State {
 
     /// Reads the stream, and opens it again whenever it ends.
     fn keep_stream(self: Shared<Self>, mut stream: Option<Stream>, opened: Signal) -> BoxFuture<'static, ()> {
-        Box::pin(async move {
+        boxed(async move {
             let mut failures = 0;
             loop {
                 if stream.is_none() {
@@ -118,7 +118,7 @@ impl State {
     /// Completes when the stream ends, for whatever reason.
     fn read_stream<'a>(self: &'a Shared<Self>, mut stream: Stream) -> BoxFuture<'a, ()> {
         let session = self.session();
-        Box::pin(async move {
+        boxed(async move {
             while let Ok(Some(batch)) = stream.next().await {
                 for message in batch.listed().items() {
                     self.receive(&session, &message);
@@ -131,7 +131,7 @@ impl State {
 impl Call {
     /// Makes the stream carry what a new listener wants. A new one opens before the old one closes, so that nothing is missed.
     pub(super) fn widen_stream(self: Shared<Self>, uris: Json) -> Work<'static> {
-        Box::pin(async move {
+        boxed(async move {
             let state = &self.state;
             if !state.session().is_confirmed.get() {
                 _ = self.check_session().await;
@@ -164,7 +164,7 @@ impl Call {
 
     /// `None` if the server has no such stream.
     fn open_stream<'a>(&'a self, session: &'a Shared<Session>) -> BoxFuture<'a, Result<Option<Stream>>> {
-        Box::pin(async move {
+        boxed(async move {
             let state = &self.state;
             if !session.is_modern {
                 // Its headers may take for ever, and that is no failure.
@@ -189,7 +189,7 @@ impl Call {
     }
 
     fn reopen<'a>(&'a self, stream: &'a mut Option<Stream>, after_gap: bool, failures: u32) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let (state, session) = (&self.state, self.live_session().await?);
             let uris = state.watchers.uris();
             for uri in uris.items().filter(|_| after_gap && !session.is_modern) {

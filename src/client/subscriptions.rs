@@ -3,7 +3,7 @@
 use super::exchange::Request;
 use super::shutdown::Debt;
 use super::{Client, State, setting};
-use crate::host::{Listener, Registry, Shared, Work};
+use crate::host::{Listener, Registry, Shared, Work, boxed};
 use crate::{Json, Kind, Object, Result, Text, object, text};
 
 /// The changes to hear about.
@@ -114,7 +114,7 @@ impl Drop for Subscription {
         let (session, wanted) = (state.session(), state.watchers.uris());
         for uri in self.uris.items().filter(|uri| !session.is_modern && !wanted.includes(uri.to_text())) {
             let (call, session) = (state.call(), session.clone());
-            Debt::new(state).pay(Box::pin(async move {
+            Debt::new(state).pay(boxed(async move {
                 call.exchange(&session, Request::new("resources/unsubscribe", object! { "uri": &uri })).await?;
                 // A new subscription to it may have reached the server first.
                 if call.state.watchers.uris().includes(uri.to_text()) { call.subscribe_to(uri).await } else { Ok(uri) }

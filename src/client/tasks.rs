@@ -5,7 +5,7 @@ use super::call::Call;
 use super::exchange::Request;
 use super::retry::is_passing;
 use super::shutdown::Debt;
-use crate::host::{BoxFuture, Shared, Work, unless};
+use crate::host::{BoxFuture, Shared, Work, boxed, unless};
 use crate::limits::MAX_INPUT_ROUNDS;
 use crate::{Code, Error, Fate, Json, Object, Result, object};
 
@@ -34,7 +34,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         let Some(debt) = self.cancellation.take() else { return };
         let (call, request) = (self.state.call(), Request::new("tasks/cancel", self.reference.clone()));
-        debt.pay(Box::pin(async move { call.exchange(&call.state.session(), request).await }));
+        debt.pay(boxed(async move { call.exchange(&call.state.session(), request).await }));
     }
 }
 
@@ -78,7 +78,7 @@ impl Call {
         let reference = object! { "taskId": task.get("taskId") };
         let mut running = Running { state: self.state.clone(), reference, cancellation: Some(Debt::new(&self.state)) };
         self.is_in_doubt.set(true);
-        Box::pin(async move {
+        boxed(async move {
             // Whole, or the block would take only some of its fields.
             let running = &mut running;
             let (mut answered, mut rounds, mut reports) = (Object::new(), 0, 0u32);
@@ -131,7 +131,7 @@ impl Call {
 
     /// `tasks/result` is silent until the task is over, so polls show meanwhile that the server is there. It never ends.
     fn keep_polling<'a>(&'a self, reference: &'a Json) -> BoxFuture<'a, ()> {
-        Box::pin(async move {
+        boxed(async move {
             loop {
                 self.clock.sleep((self.timeout_ms / 2).max(LEAST_POLL_MS)).await;
                 _ = self.poll_task(reference).await;

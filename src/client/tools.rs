@@ -3,7 +3,7 @@
 use super::call::{Call, CallOptions};
 use super::exchange::Request;
 use super::{List, State};
-use crate::host::{Lock, Shared, Work, done};
+use crate::host::{Lock, Shared, Work, boxed, done};
 use crate::protocol::{Tool, headers};
 use crate::{Array, Code, Error, Json, Kind, Result, Text, object, text};
 
@@ -79,7 +79,7 @@ impl State {
         };
         let call = self.call_with(options);
         let request = Request { method: "tools/call".into(), params, arguments: Some(arguments), is_repeatable: false };
-        call.clone().bound(Box::pin(call.run_tool(name, request)))
+        call.clone().bound(boxed(call.run_tool(name, request)))
     }
 }
 

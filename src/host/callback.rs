@@ -1,6 +1,6 @@
 //! The caller's functions.
 
-use super::{BoxFuture, Sendable, Shareable, Shared};
+use super::{BoxFuture, Sendable, Shareable, Shared, boxed};
 use crate::{Json, Result};
 
 /// A future that gives JSON or fails, as most work in this crate does.
@@ -46,7 +46,7 @@ impl Handler {
     }
 
     pub fn from_async<F: Reply<Json>>(answer: impl Fn(Json) -> F + Shareable + 'static) -> Self {
-        Self::new(move |question| Box::pin(answer(question)))
+        Self::new(move |question| boxed(answer(question)))
     }
 
     pub fn ask(&self, question: Json) -> Work<'static> {
@@ -56,5 +56,5 @@ impl Handler {
 
 /// Work that is over already.
 pub(crate) fn done(outcome: Result<Json>) -> Work<'static> {
-    Box::pin(std::future::ready(outcome))
+    boxed(std::future::ready(outcome))
 }

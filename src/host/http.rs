@@ -1,7 +1,7 @@
 //! HTTP as the core sees it: text out, a stream of text back.
 
 use super::sync::Sendable;
-use super::{BoxFuture, Shareable, Url, Work, platform};
+use super::{BoxFuture, Shareable, Url, Work, boxed, platform};
 use crate::{Error, Json, Object, Result, Text, text};
 
 /// Sends HTTP requests. It follows no redirect and retries nothing.
@@ -116,7 +116,7 @@ impl Response {
 
     /// The whole body as a string, or a `too_large` error as soon as it passes `limit`.
     pub(crate) fn text(&mut self, limit: usize) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             let mut whole = Chunk::default();
             while let Some(chunk) = self.body.chunk().await? {
                 whole.append(chunk, limit)?;

@@ -16,7 +16,7 @@ pub use http::{Body, Chunk, Http, HttpRequest, Lifetime, Response};
 pub(crate) use http::{checked_headers, is_token};
 pub(crate) use registry::Registry;
 pub(crate) use sync::{Bell, Lock, either, mapped, unless};
-pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal};
+pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal, boxed};
 pub use url::Url;
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -4,7 +4,8 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-pub use flavor::{BoxFuture, Sendable, Shareable, Shared};
+pub use flavor::{BoxFuture, Sendable, Shareable, Shared, boxed};
+use futures::FutureExt;
 
 use super::Registry;
 
@@ -14,8 +15,14 @@ mod flavor {
 
     /// `Arc` natively, `Rc` in wasm.
     pub type Shared<T> = std::sync::Arc<T>;
-    /// A boxed future, which natively is `Send`.
+    /// What [`boxed`] gives. Natively it is `Send`.
     pub type BoxFuture<'a, T> = futures::future::BoxFuture<'a, T>;
+
+    /// Boxes a future, in the way that suits the platform.
+    pub fn boxed<'a, T>(future: impl Future<Output = T> + Send + 'a) -> BoxFuture<'a, T> {
+        Box::pin(future)
+    }
+
     /// `Send + Sync` natively, nothing in wasm.
     pub trait Shareable: Send + Sync {}
     impl<T: Send + Sync + ?Sized> Shareable for T {}
@@ -32,10 +39,38 @@ mod flavor {
 
 #[cfg(target_arch = "wasm32")]
 mod flavor {
+    use std::pin::Pin;
+    use std::task::{Context, Poll};
+
+    use futures::future::{FutureExt, LocalBoxFuture};
+
     /// `Arc` natively, `Rc` in wasm.
     pub type Shared<T> = std::rc::Rc<T>;
-    /// A boxed future, which natively is `Send`.
-    pub type BoxFuture<'a, T> = futures::future::LocalBoxFuture<'a, T>;
+
+    /// What [`boxed`] gives. A second box makes it one word, which takes a good deal less code at each `await`.
+    pub struct BoxFuture<'a, T>(Box<LocalBoxFuture<'a, T>>);
+
+    /// Boxes a future, in the way that suits the platform.
+    pub fn boxed<'a, T>(future: impl Future<Output = T> + 'a) -> BoxFuture<'a, T> {
+        BoxFuture::new(Box::pin(future))
+    }
+
+    impl<'a, T> BoxFuture<'a, T> {
+        #[inline(never)]
+        fn new(future: LocalBoxFuture<'a, T>) -> Self {
+            BoxFuture(Box::new(future))
+        }
+    }
+
+    impl<T> Future for BoxFuture<'_, T> {
+        type Output = T;
+
+        #[inline(never)]
+        fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+            self.0.poll_unpin(context)
+        }
+    }
+
     /// `Send + Sync` natively, nothing in wasm.
     pub trait Shareable {}
     impl<T: ?Sized> Shareable for T {}
@@ -134,7 +169,7 @@ impl Signal {
     /// Completes once it has fired.
     pub fn fired(&self) -> BoxFuture<'static, ()> {
         let bell = Shared::<Bell>::default();
-        Box::pin(Waiter { signal: self.clone(), key: self.0.waiting.insert(bell.clone()), bell })
+        boxed(Waiter { signal: self.clone(), key: self.0.waiting.insert(bell.clone()), bell })
     }
 }
 
@@ -158,9 +193,9 @@ pub(crate) fn unless<'a, T>(
     mut stop: BoxFuture<'a, ()>,
     mut work: BoxFuture<'a, T>,
 ) -> impl Future<Output = Option<T>> + Unpin + use<'a, T> {
-    poll_fn(move |context| match work.as_mut().poll(context) {
+    poll_fn(move |context| match work.poll_unpin(context) {
         Poll::Ready(output) => Poll::Ready(Some(output)),
-        Poll::Pending => stop.as_mut().poll(context).map(|()| None),
+        Poll::Pending => stop.poll_unpin(context).map(|()| None),
     })
 }
 
@@ -174,5 +209,5 @@ pub(crate) fn mapped<'a, T, U>(
     mut work: impl Future<Output = T> + Unpin + Sendable + 'a,
     mut convert: impl FnMut(T) -> U + Sendable + 'a,
 ) -> BoxFuture<'a, U> {
-    Box::pin(poll_fn(move |context| Pin::new(&mut work).poll(context).map(&mut convert)))
+    boxed(poll_fn(move |context| work.poll_unpin(context).map(&mut convert)))
 }

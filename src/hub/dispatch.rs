@@ -3,10 +3,12 @@
 use std::future::poll_fn;
 use std::task::Poll;
 
+use futures::FutureExt;
+
 use super::member::Member;
 use super::names::{self, Names};
 use super::{Common, Hub, Owner, Status};
-use crate::host::{Shared, Work, mapped};
+use crate::host::{Shared, Work, boxed, mapped};
 use crate::{Array, CallOptions, Client, Error, Fate, Json, Object, Result, Text, object, text};
 
 /// A server, and its own name for a tool.
@@ -53,10 +55,10 @@ impl Hub {
         for member in &self.0.members {
             pending.push(Some(start(member)));
         }
-        Box::pin(poll_fn(move |context| {
+        boxed(poll_fn(move |context| {
             let mut is_over = true;
             for work in &mut pending {
-                work.take_if(|work| work.as_mut().poll(context).is_ready());
+                work.take_if(|work| work.poll_unpin(context).is_ready());
                 is_over &= work.is_none();
             }
             if is_over { Poll::Ready(Ok(Json::default())) } else { Poll::Pending }
@@ -79,7 +81,7 @@ impl Hub {
     /// `arguments` is the JSON text of an object.
     pub(crate) fn dispatch(&self, name: Text, arguments: Text, options: CallOptions) -> Work<'static> {
         let hub = self.clone();
-        Box::pin(async move {
+        boxed(async move {
             let mut route = hub.route(&name)?;
             if route.is_none() {
                 hub.refresh().await?;

@@ -3,7 +3,7 @@
 use super::member::Member;
 use super::setup::{label, uses_oauth};
 use crate::client::List;
-use crate::host::{Shared, Signal, Work, backoff, unless};
+use crate::host::{Shared, Signal, Work, backoff, boxed, unless};
 use crate::limits::{COMMAND_CONNECT_TIMEOUT_MS, CONNECT_TIMEOUT_MS, FAREWELL_MS, JOB_LEASE_MS};
 use crate::{Array, CallOptions, Client, Code, Error, Fate, Json, Result, text};
 
@@ -39,7 +39,7 @@ impl Member {
 
     /// Waits until `goal` holds or one attempt to get there is over, for at most `limit_ms`.
     pub fn attempt(self: Shared<Self>, goal: Goal, limit_ms: u64) -> Work<'static> {
-        Box::pin(async move {
+        boxed(async move {
             let (until, mut has_waited) = (self.common.now().saturating_add(limit_ms), false);
             loop {
                 self.common.check_open()?;
@@ -63,7 +63,7 @@ impl Member {
 
     /// Closes its client, once the hub is closing.
     pub fn close(&self, keep_session: bool) -> Work<'_> {
-        Box::pin(async move {
+        boxed(async move {
             if let Some(client) = self.client().filter(|_| !self.is_borrowed) {
                 client.state().close(keep_session).await?;
             }
@@ -81,7 +81,7 @@ impl Member {
     fn await_job(&self, over: Signal, goal: Goal, until: u64) -> Work<'_> {
         // Under steady use one job follows another, so only the one that was found is waited for.
         let number = self.job.get().number;
-        Box::pin(async move {
+        boxed(async move {
             loop {
                 let (job, now) = (self.job.get(), self.common.now());
                 if job.number != number || job.leased_until <= now || until <= now || goal(self) {
@@ -104,7 +104,7 @@ impl Member {
             })
         });
         if let Some(number) = started {
-            self.common.options.runtime.spawn(Box::pin(self.clone().run_job(number, over.clone())));
+            self.common.options.runtime.spawn(boxed(self.clone().run_job(number, over.clone())));
         }
         over
     }
@@ -114,7 +114,7 @@ impl Member {
         let common = &self.common;
         let mut work = self.connect_and_list();
         let outcome = loop {
-            let outcome = unless(common.pause(&common.closing, JOB_LEASE_MS / 4), Box::pin(work.as_mut())).await;
+            let outcome = unless(common.pause(&common.closing, JOB_LEASE_MS / 4), boxed(&mut work)).await;
             if common.closing.has_fired() || !self.set_lease(number, common.now() + JOB_LEASE_MS) {
                 break None;
             }
@@ -137,7 +137,7 @@ impl Member {
     }
 
     fn connect_and_list(&self) -> Work<'_> {
-        Box::pin(async {
+        boxed(async {
             if !self.has_client() {
                 let client = self.dial()?;
                 client.state().start().await?;

@@ -5,7 +5,7 @@ use super::remote::Remote;
 use super::streamable::message_in;
 use super::{Channel, Connection, Incoming, Outgoing, Sink, TransportKind};
 use crate::error::Origin;
-use crate::host::{BoxFuture, HttpRequest, Lifetime, Shared, Url, Work, mapped};
+use crate::host::{BoxFuture, HttpRequest, Lifetime, Shared, Url, Work, boxed, mapped};
 use crate::limits::PROBE_TIMEOUT_MS;
 use crate::{Error, Fate, Json, Result, object, text};
 
@@ -17,7 +17,7 @@ impl Channel for LegacySse {
     }
 
     fn open(&self) -> BoxFuture<'_, Result<Connection>> {
-        Box::pin(async move {
+        boxed(async move {
             let Remote { url, clock, max_message_bytes, .. } = &*self.0;
             let request = self.0.request("GET", object! { "accept": "text/event-stream" });
             let fetched = self.0.fetch(HttpRequest { lifetime: Lifetime::Standing, ..request }).await;
@@ -41,7 +41,7 @@ impl Channel for LegacySse {
 }
 
 fn endpoint_in(events: &mut Events) -> Work<'_> {
-    Box::pin(async move {
+    boxed(async move {
         loop {
             match events.step().await? {
                 Step::Event(event) if event.is_named("endpoint") => return Ok(event.data.into()),
@@ -78,7 +78,7 @@ impl Sink for Poster {
 
 impl Incoming for Events {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        Box::pin(async move {
+        boxed(async move {
             match self.step().await? {
                 Step::Event(event) => match message_in(&event) {
                     Err(_) if self.has_ended() => Ok(None),

@@ -13,7 +13,7 @@ pub(crate) use legacy_sse::LegacySse;
 pub(crate) use multiplexer::Multiplexer;
 pub(crate) use streamable::Streamable;
 
-use crate::host::{BoxFuture, Lifetime, Listener, Sendable, Shareable, Shared, Work};
+use crate::host::{BoxFuture, Lifetime, Listener, Sendable, Shareable, Shared, Work, boxed};
 use crate::{Json, Result, Revision, Text};
 
 /// Carries messages to one server.
@@ -127,6 +127,6 @@ pub trait Sink: Shareable {
 
     /// Ends the connection in good order.
     fn close(&self) -> BoxFuture<'_, ()> {
-        Box::pin(std::future::ready(()))
+        boxed(std::future::ready(()))
     }
 }

@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use super::{Channel, Connection, Exchange, Incoming, Outgoing, Route, Sink, Transport, TransportKind};
 use crate::error::Origin;
-use crate::host::{Bell, BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, either, mapped};
+use crate::host::{Bell, BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, boxed, either, mapped};
 use crate::limits::TIMEOUT_MS;
 use crate::protocol::rpc::{self, reserved};
 use crate::{Array, Error, Fate, Json, Result, Text};
@@ -64,7 +64,7 @@ impl Multiplexer {
 
     /// The connection that `route` belongs to. A route with no session may use any, so one is opened for it.
     fn link_for<'a>(&'a self, route: &'a Route) -> BoxFuture<'a, Result<Shared<Link>>> {
-        Box::pin(async move {
+        boxed(async move {
             let mut turn = None;
             loop {
                 match self.live_link() {
@@ -111,7 +111,7 @@ impl Transport for Multiplexer {
     }
 
     fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Exchange>> {
-        Box::pin(async move {
+        boxed(async move {
             let link = self.link_for(&message.route).await?;
             let messages = message.id.map(|id| link.receiver(id));
             let is_modern = message.route.revision.is_modern();
@@ -131,7 +131,7 @@ impl Transport for Multiplexer {
     }
 
     fn close<'a>(&'a self, _: &'a Route) -> BoxFuture<'a, ()> {
-        Box::pin(async move {
+        boxed(async move {
             self.closed.fire();
             if let Some(link) = self.link.get() {
                 link.sink.close().await;
@@ -178,7 +178,7 @@ impl Link {
     }
 
     fn read(self: Shared<Self>, mut incoming: Box<dyn Incoming>, inbox: Option<Listener>) -> BoxFuture<'static, ()> {
-        Box::pin(async move {
+        boxed(async move {
             let failure = loop {
                 match incoming.next().await {
                     Ok(Some(batch)) => {
@@ -242,7 +242,7 @@ impl Mailbox {
 impl Incoming for Receiver {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
         let Receiver { link, mailbox } = self;
-        Box::pin(poll_fn(move |context| {
+        boxed(poll_fn(move |context| {
             mailbox.bell.listen(context);
             // Read first, since on another thread the answer and then the failure could come in between.
             let failure = mailbox.failure.get().or_else(|| link.failure.get());

@@ -2,7 +2,7 @@
 
 use super::authorizer::{Authorizer, Refusal};
 use crate::error::{Origin, sample};
-use crate::host::{BoxFuture, Clock, Handler, Http, HttpRequest, Response, Shared, Url, Work, checked_headers};
+use crate::host::{BoxFuture, Clock, Handler, Http, HttpRequest, Response, Shared, Url, Work, boxed, checked_headers};
 use crate::limits::{FAREWELL_MS, MAX_DOCUMENT_BYTES, MAX_REDIRECTS};
 use crate::{Code, Error, Fate, Json, Result, Text, text};
 
@@ -29,7 +29,7 @@ impl Remote {
 
     /// Adds the caller's headers and authorization to `request`, and gives them back.
     pub fn sign<'a>(&'a self, request: &'a mut HttpRequest) -> Work<'a> {
-        Box::pin(async move {
+        boxed(async move {
             let mut credentials = self.headers.clone();
             if let Some(source) = &self.header_source {
                 let fresh = checked_headers(&source.ask(Json::default()).await?)?;
@@ -49,7 +49,7 @@ impl Remote {
 
     /// Any outcome but a 2xx response is an error.
     pub fn fetch(&self, mut unsigned: HttpRequest) -> BoxFuture<'_, Result<Fetched>> {
-        Box::pin(async move {
+        boxed(async move {
             let (mut redirects, mut refusals) = (0, 0);
             loop {
                 let mut request = unsigned.clone();

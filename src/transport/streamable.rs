@@ -4,7 +4,9 @@ use super::events::{Event, Events, Parser, Step};
 use super::remote::{Fetched, Remote};
 use super::{Exchange, Incoming, Outgoing, Route, Transport, TransportKind};
 use crate::error::sample;
-use crate::host::{BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, backoff, checked_headers, done, mapped};
+use crate::host::{
+    BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, backoff, boxed, checked_headers, done, mapped,
+};
 use crate::limits::MAX_RETRIES;
 use crate::{Array, Code, Error, Fate, Json, Object, Result, object, text};
 
@@ -109,7 +111,7 @@ impl WholeBody {
 
 impl Incoming for WholeBody {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        Box::pin(async move {
+        boxed(async move {
             if self.is_read {
                 return Err(self.no_answer());
             }
@@ -166,7 +168,7 @@ impl EventStream {
 
     /// Whether the stream goes on. The request may have run, so the reason for a failure must not lead to a retry.
     fn resume(&mut self) -> BoxFuture<'_, bool> {
-        Box::pin(async move {
+        boxed(async move {
             let asked_ms = self.events.parser.retry_ms.unwrap_or(0);
             for _ in 0..MAX_RETRIES {
                 let Some(request) = self.rest() else {
@@ -194,7 +196,7 @@ impl EventStream {
 
 impl Incoming for EventStream {
     fn next(&mut self) -> BoxFuture<'_, Result<Option<Json>>> {
-        Box::pin(async move {
+        boxed(async move {
             loop {
                 let ending = match self.events.step().await {
                     Ok(Step::Partial) => return Ok(Some(Json::default())),

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use super::connections::Place;
 use super::platform::{page_origin, sleep};
 use super::promise::Settled;
-use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Response, Url, mapped, unless};
+use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Response, Url, boxed, mapped, unless};
 use crate::limits::FAREWELL_MS;
 use crate::transport::streamable::ACCEPT_EITHER;
 use crate::{Code, Error, Fate, Json, Object, Result, Text, object, text};
@@ -64,7 +64,7 @@ impl Fetch {
 
     fn is_answered(&self, url: &Url, init: Json) -> BoxFuture<'static, bool> {
         let (exchange, response) = self.start(url, init.with("cache", "no-store"), None);
-        mapped(unless(sleep(FAREWELL_MS), Box::pin(response)), move |outcome| {
+        mapped(unless(sleep(FAREWELL_MS), boxed(response)), move |outcome| {
             _ = &exchange;
             matches!(outcome, Some(Ok(_)))
         })
@@ -73,7 +73,7 @@ impl Fetch {
     /// Tells a block from an outage or a cut socket, by two requests that do nothing: one that needs no permission,
     /// and one with no body that needs the same as `request`.
     fn is_blocked<'a>(&'a self, request: &'a HttpRequest) -> BoxFuture<'a, bool> {
-        Box::pin(async move {
+        boxed(async move {
             let HttpRequest { url, method, headers, .. } = request;
             let bare = object! { "method": "HEAD", "mode": "no-cors", "credentials": "omit" };
             let empty = || init(if *method == "POST" { "POST" } else { "HEAD" }, headers).into();
@@ -114,7 +114,7 @@ fn blocked(request: &HttpRequest, page: &Json) -> Error {
 
 impl Http for Fetch {
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<Response>> {
-        Box::pin(async move {
+        boxed(async move {
             let (url, page) = (&request.url, page_origin());
             let is_cross_origin = !page.is_null() && page.to_text() != url.origin();
             let place = Place::claim(&request)?;

@@ -7,7 +7,7 @@ use super::request::{Plan, address, api, credentials};
 use crate::agent::shape::Shape;
 use crate::agent::{ModelRequest, Turn};
 use crate::client::number_setting;
-use crate::host::{BoxFuture, Http, backoff, unless};
+use crate::host::{BoxFuture, Http, backoff, boxed, unless};
 use crate::limits::{MAX_MODEL_DELAY_MS, MAX_RETRIES, MODEL_TIMEOUT_MS};
 use crate::{Code, Error, Fate, Result, object, text};
 
@@ -24,7 +24,7 @@ struct Exchange<'a> {
 }
 
 pub(super) fn respond<'a>(provider: &'a Provider, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
-    Box::pin(async move {
+    boxed(async move {
         let mut exchange = Exchange::new(provider, request)?;
         loop {
             let outcome = exchange.attempt().await;
@@ -50,7 +50,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn attempt(&self) -> BoxFuture<'_, Result<Turn>> {
-        Box::pin(async move {
+        boxed(async move {
             let sending = self.http.send(self.plan.request()?);
             let sent = unless(self.silence(), sending).await.ok_or_else(|| self.timeout())?;
             let mut reading = Reading::new(&self.plan, self.request, sent.map_err(|error| self.unreachable(error))?);

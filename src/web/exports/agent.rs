@@ -8,7 +8,7 @@ use super::tasks::{TaskId, start};
 use crate::agent::shape::Shape;
 use crate::agent::{self, Api, End, Model, ModelRequest, Offer, Provider, RunOptions, Turn, size_setting};
 use crate::client::invalid;
-use crate::host::{BoxFuture, Shared, Signal};
+use crate::host::{BoxFuture, Shared, Signal, boxed};
 use crate::limits::MAX_RESULT_CHARS;
 use crate::toolbox::Toolbox;
 use crate::web::fetch::Fetch;
@@ -41,7 +41,7 @@ impl ClientHandle {
 /// `request` has `input`, the plain `settings`, and the callbacks.
 pub(super) fn start_run(toolbox: Box<dyn Toolbox>, closing: Signal, request: JsValue, abort: &Abort) -> TaskId {
     let (request, signal) = (Json::from(request), abort.0.clone());
-    start(Box::pin(async move {
+    start(boxed(async move {
         let mut options = RunOptions::sharing(model(request.get("model"))).signal(signal);
         configure(&mut options, &request)?;
         agent::run(&*toolbox, &closing, request.get("input"), &options).await.map(|outcome| outcome.0)
@@ -83,7 +83,7 @@ struct JsModel(Json);
 
 impl Model for JsModel {
     fn respond<'a>(&'a self, request: &'a ModelRequest<'a>) -> BoxFuture<'a, Result<Turn>> {
-        Box::pin(async move {
+        boxed(async move {
             let mut step = object! { "next": &self.0 };
             while step.has("next") {
                 let asked = ask(&step.get("next"), "model", (**request).clone());

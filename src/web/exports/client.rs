@@ -6,7 +6,7 @@ use super::callbacks::{as_listener, listener, tell};
 use super::options::{options, server};
 use super::tasks::{TaskId, start};
 use crate::client::{List, arguments_text};
-use crate::host::{Work, done, mapped};
+use crate::host::{Work, boxed, done, mapped};
 use crate::{CallOptions, Client, Json, Result, Subscription, object};
 
 #[wasm_bindgen]
@@ -20,7 +20,7 @@ pub(super) fn call_options(settings: &Json) -> Result<CallOptions> {
 #[wasm_bindgen]
 pub fn connect(prepared: JsValue) -> TaskId {
     let prepared = Json::from(prepared);
-    start(Box::pin(async move {
+    start(boxed(async move {
         let client = Client::new(server(&prepared)?, options(&prepared)?)?;
         client.state().start().await?;
         Ok(JsValue::from(ClientHandle(client)).into())
@@ -70,7 +70,7 @@ fn perform(client: &Client, action: Json) -> Result<Work<'static>> {
 /// Calls `on_ready` once it listens, and goes on until it is cancelled or the client closes.
 fn listen(subscription: Subscription, client: &Client, on_ready: Json) -> Work<'static> {
     let closing = client.state().closing.fired();
-    Box::pin(async move {
+    boxed(async move {
         tell(&on_ready, subscription.open().await?);
         closing.await;
         Ok(Json::default())

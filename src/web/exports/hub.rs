@@ -8,7 +8,7 @@ use super::client::{ClientHandle, call_options};
 use super::options::{options, server};
 use super::tasks::{TaskId, start};
 use crate::client::{arguments_text, number_setting};
-use crate::host::{Signal, Work, done, mapped};
+use crate::host::{Signal, Work, boxed, done, mapped};
 use crate::hub::config::{find_servers, parse, read_entries};
 use crate::hub::{Common, ServerStatus, Setup};
 use crate::{Client, Hub, Json, Options, Result, Server, Text, object};
@@ -71,7 +71,7 @@ fn new_hub(entries: Json, prepared: Json) -> Result<Hub> {
 
 /// The task holds the hub, so that it goes on even if the handle is collected.
 fn holding(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
-    Box::pin(async move { work(&hub?).await })
+    boxed(async move { work(&hub?).await })
 }
 
 #[wasm_bindgen(js_name = connectHub)]

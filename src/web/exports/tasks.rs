@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
+use futures::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::host::{BoxFuture, Registry, Shared, Work, mapped};
@@ -62,7 +63,7 @@ pub fn attach(driver: JsValue) -> JsValue {
 #[wasm_bindgen]
 pub fn poll(id: TaskId) -> JsValue {
     let Some(task) = TASKS.with(|tasks| tasks.get(id)) else { return JsValue::UNDEFINED };
-    let polled = task.work.borrow_mut().as_mut().poll(&mut Context::from_waker(&task.waker));
+    let polled = task.work.borrow_mut().poll_unpin(&mut Context::from_waker(&task.waker));
     let Poll::Ready(outcome) = polled else { return JsValue::UNDEFINED };
     cancel(id);
     match outcome {
