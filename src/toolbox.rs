@@ -11,7 +11,7 @@ pub(crate) trait Toolbox: Shareable {
     fn tools(&self) -> Work<'_>;
 
     /// `arguments` is the JSON text of an object, and is sent as it stands.
-    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> Work<'a>;
+    fn call(&self, name: Text, arguments: Text, options: CallOptions) -> Work<'static>;
 
     /// Where warnings go, and the runtime and HTTP to use.
     fn options(&self) -> &Options;
@@ -25,7 +25,7 @@ pub(crate) async fn call_serialized(
     options: CallOptions,
 ) -> Result<ToolResult> {
     let arguments = arguments_text(&Json::from_serialize(&arguments)?)?;
-    toolbox.call(name, arguments, &options).await.map(Into::into)
+    toolbox.call(name.into(), arguments, options).await.map(Into::into)
 }
 
 impl Toolbox for Client {
@@ -33,8 +33,8 @@ impl Toolbox for Client {
         self.state().list(List::Tools, &CallOptions::new())
     }
 
-    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> Work<'a> {
-        self.state().call_tool(object! { "name": name }, arguments, options)
+    fn call(&self, name: Text, arguments: Text, options: CallOptions) -> Work<'static> {
+        self.state().call_tool(object! { "name": name }, arguments, &options)
     }
 
     fn options(&self) -> &Options {

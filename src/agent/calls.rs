@@ -148,16 +148,14 @@ impl<'a> Run<'a> {
                 return mapped(value, |value| value.map(local_result));
             }
         }
-        let (toolbox, listener, call) = (self.toolbox, self.options.on_event.clone(), call.clone());
+        let (listener, call) = (self.options.on_event.clone(), call.clone());
         // Progress is asked for even with no listener, since it keeps a slow call from timing out.
         let on_progress = Some(Listener::new(move |progress| {
             if let Some(listener) = &listener {
                 listener.tell(object! { "type": "progress", "call": &call, "progress": progress });
             }
         }));
-        boxed(async move {
-            toolbox.call(&String::from(name), arguments, &CallOptions { on_progress, ..CallOptions::new() }).await
-        })
+        self.toolbox.call(name, arguments, CallOptions { on_progress, ..CallOptions::new() })
     }
 
     fn fail(&mut self, job: &mut Job, message: &str) {

@@ -144,7 +144,7 @@ impl Login {
                 .await
         });
         let lease_ms = LEASE_MS + if self.settings.login.is_some() { LOGIN_TIMEOUT_MS } else { 0 };
-        self.in_turn(&self.authorizing, lease_ms, obtain)
+        self.authorizing.run(&self.clock, lease_ms, obtain)
     }
 }
 

@@ -32,7 +32,7 @@ impl Login {
             }
             self.locked(self.spend_refresh_token(refused)).await
         });
-        self.in_turn(&self.refreshing, LEASE_MS, refresh)
+        self.refreshing.run(&self.clock, LEASE_MS, refresh)
     }
 
     fn spend_refresh_token(&self, refused: Json) -> Work<'_> {

@@ -1,7 +1,7 @@
-//! How a login's work is run: to a deadline, in turns, or apart from its caller.
+//! How a login's work is run: to a deadline, or apart from its caller.
 
 use super::Login;
-use crate::host::{Gate, Lock, Shared, Signal, Work, boxed, mapped};
+use crate::host::{Lock, Shared, Signal, Work, boxed, mapped};
 use crate::{Code, Error, Json, text};
 
 impl Login {
@@ -9,14 +9,6 @@ impl Login {
     pub(super) fn within<'a>(&self, ms: u64, who: &'static str, work: Work<'a>) -> Work<'a> {
         mapped(self.clock.within(ms, work), move |outcome| {
             outcome.unwrap_or_else(|| Err(Error::new(Code::Timeout, text!("{} gave no answer in {} ms.", who, ms))))
-        })
-    }
-
-    /// Runs `work` once it is through `gate`. Those who wait there meanwhile share its failure.
-    pub(super) fn in_turn<'a>(&'a self, gate: &'a Gate, lease_ms: u64, work: Work<'a>) -> Work<'a> {
-        boxed(async move {
-            let turn = gate.enter(&self.clock, lease_ms).await?;
-            work.await.map_err(|error| turn.fail(error))
         })
     }
 

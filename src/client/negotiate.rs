@@ -6,7 +6,7 @@ use super::retry::blames_session;
 use super::session::{Session, capabilities};
 use super::shutdown::Debt;
 use crate::error::Origin;
-use crate::host::{BoxFuture, Shared, Work, boxed, platform, unless};
+use crate::host::{BoxFuture, Shared, Work, boxed, platform};
 use crate::limits::{HTTP_PROBE_TIMEOUT_MS, JOB_LEASE_MS, PROBE_TIMEOUT_MS};
 use crate::protocol::rpc::{HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::transport::TransportKind;
@@ -101,9 +101,7 @@ impl Call {
             let state = &self.state;
             if state.session().ended.has_fired() {
                 // Once for all the calls that are waiting.
-                let turn = state.negotiating.enter(&self.clock, JOB_LEASE_MS).await?;
-                let outcome = unless(boxed(turn.keep(&self.clock, JOB_LEASE_MS)), self.negotiate()).await;
-                outcome.transpose().map_err(|error| turn.fail(error))?;
+                state.negotiating.run(&self.clock, JOB_LEASE_MS, self.negotiate()).await?;
             }
             let session = state.session();
             if state.handlers_lack_stream(&session) {

@@ -140,8 +140,8 @@ impl Toolbox for Hub {
         self.list()
     }
 
-    fn call<'a>(&'a self, name: &'a str, arguments: Text, options: &'a CallOptions) -> Work<'a> {
-        self.dispatch(name.into(), arguments, options.clone())
+    fn call(&self, name: Text, arguments: Text, options: CallOptions) -> Work<'static> {
+        self.dispatch(name, arguments, options)
     }
 
     fn options(&self) -> &Options {

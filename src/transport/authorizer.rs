@@ -11,10 +11,11 @@ pub trait Authorizer: Shareable + 'static {
     fn recover<'a>(&'a self, refusal: &'a Refusal) -> Work<'a>;
 }
 
-#[cfg_attr(not(feature = "oauth"), expect(dead_code))]
 pub struct Refusal {
     pub status: u16,
+    #[cfg(feature = "oauth")]
     pub challenge: Text,
+    #[cfg(feature = "oauth")]
     pub dpop_nonce: Option<Text>,
     /// The `Authorization` that was refused.
     pub authorization: Option<Text>,

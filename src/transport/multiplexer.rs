@@ -7,7 +7,9 @@ use std::task::Poll;
 
 use super::{Channel, Connection, Exchange, Incoming, Outgoing, Route, Sink, Transport, TransportKind};
 use crate::error::Origin;
-use crate::host::{Bell, BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, boxed, either, mapped};
+use crate::host::{
+    Bell, BoxFuture, Clock, Gate, Lifetime, Listener, Lock, Shared, Signal, Work, boxed, done, either, mapped,
+};
 use crate::limits::TIMEOUT_MS;
 use crate::protocol::rpc::{self, reserved};
 use crate::{Array, Error, Fate, Json, Result, Text};
@@ -62,46 +64,40 @@ impl Multiplexer {
         self.link.get().filter(|link| !link.ended.has_fired())
     }
 
-    /// The connection that `route` belongs to. A route with no session may use any, so one is opened for it.
-    fn link_for<'a>(&'a self, route: &'a Route) -> BoxFuture<'a, Result<Shared<Link>>> {
-        boxed(async move {
-            let mut turn = None;
-            loop {
-                match self.live_link() {
-                    Some(link) if route.session.as_ref().is_none_or(|session| link.session() == *session) => {
-                        return Ok(link);
-                    }
-                    _ if route.session.is_some() => {
-                        return Err(
-                            Error::connection("The connection to the server was lost.").with_fate(Fate::SessionGone)
-                        );
-                    }
-                    _ if self.closed.has_fired() => return Err(Error::closed()),
-                    _ => {}
-                }
-                // Whoever had the turn before may have opened one.
-                let Some(turn) = turn else {
-                    turn = Some(self.opening.enter(&self.clock, TIMEOUT_MS).await?);
-                    continue;
-                };
-                return self
-                    .adopt(self.channel.open().await.map_err(|error| turn.fail(error.with_fate(Fate::NotRun)))?);
+    /// A route with no session may use any connection, so one is opened for it if there is none.
+    fn connect_for(&self, route: &Route) -> Work<'_> {
+        if route.session.is_some() || self.live_link().is_some() {
+            return done(Ok(Json::default()));
+        }
+        let opening = async move {
+            // Whoever had the turn before may have opened one.
+            if self.live_link().is_none() && !self.closed.has_fired() {
+                self.adopt(self.channel.open().await.map_err(|error| error.with_fate(Fate::NotRun))?);
             }
-        })
+            Ok(Json::default())
+        };
+        self.opening.run(&self.clock, TIMEOUT_MS, boxed(opening))
     }
 
-    fn adopt(&self, (sink, incoming): Connection) -> Result<Shared<Link>> {
+    /// The connection that `route` belongs to.
+    fn link_for(&self, route: &Route) -> Result<Shared<Link>> {
+        let Some(session) = &route.session else {
+            return self.link.get().filter(|_| !self.closed.has_fired()).ok_or_else(Error::closed);
+        };
+        let lost = || Error::connection("The connection to the server was lost.").with_fate(Fate::SessionGone);
+        self.live_link().filter(|link| link.session() == *session).ok_or_else(lost)
+    }
+
+    fn adopt(&self, (sink, incoming): Connection) {
         let number = self.link.get().map_or(0, |link| link.number + 1);
         let (ended, mailboxes, failure, has_answered, is_modern) = Default::default();
         let link = Shared::new(Link { number, sink, ended, mailboxes, failure, has_answered, is_modern });
         self.link.set(Some(link.clone()));
         // It may have opened just as the transport closed.
         if self.closed.has_fired() {
-            self.link.set(None);
-            return Err(Error::closed());
+            return self.link.set(None);
         }
         self.clock.spawn(either(link.clone().read(incoming, self.inbox.get()), link.ended.fired()));
-        Ok(link)
     }
 }
 
@@ -112,7 +108,8 @@ impl Transport for Multiplexer {
 
     fn send<'a>(&'a self, message: &'a Outgoing) -> BoxFuture<'a, Result<Exchange>> {
         boxed(async move {
-            let link = self.link_for(&message.route).await?;
+            self.connect_for(&message.route).await?;
+            let link = self.link_for(&message.route)?;
             let messages = message.id.map(|id| link.receiver(id));
             let is_modern = message.route.revision.is_modern();
             link.is_modern.set(is_modern);
@@ -127,7 +124,10 @@ impl Transport for Multiplexer {
     }
 
     fn listen<'a>(&'a self, route: &'a Route, _: Lifetime) -> BoxFuture<'a, Result<Option<Box<dyn Incoming>>>> {
-        mapped(self.link_for(route), |link| Ok(Some(Box::new(Silence(link?.ended.clone())) as _)))
+        mapped(self.connect_for(route), |opened| {
+            opened?;
+            Ok(Some(Box::new(Silence(self.link_for(route)?.ended.clone())) as _))
+        })
     }
 
     fn close<'a>(&'a self, _: &'a Route) -> BoxFuture<'a, ()> {

@@ -71,7 +71,9 @@ impl Remote {
                 let Some(authorizer) = self.authorizer.as_ref().filter(|_| can_recover) else { return Err(error) };
                 let refusal = Refusal {
                     status: response.status,
+                    #[cfg(feature = "oauth")]
                     challenge: response.header("www-authenticate"),
+                    #[cfg(feature = "oauth")]
                     dpop_nonce: response.body.header("dpop-nonce"),
                     authorization: credentials.text("authorization"),
                     earlier: refusals,

@@ -60,11 +60,10 @@ fn configure(options: &mut RunOptions, request: &Json) -> Result<()> {
     options.read(&request.get("settings"))
 }
 
-pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<Options> {
+pub(super) fn extend_options(options: &mut Options, callbacks: &Json) {
     if let Some(sampler) = callbacks.get("sampler").present() {
         options.set_sampler(model(sampler));
     }
-    Ok(options)
 }
 
 /// `{ settings, fetch }` for a provider, or `{ start }` for the caller's function.

@@ -5,7 +5,7 @@ use crate::auth::{Store, StoreLock};
 use crate::host::{BoxFuture, Shared, Work, mapped};
 use crate::{Json, Options, Result, Text, object};
 
-pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<Options> {
+pub(super) fn extend_options(options: &mut Options, callbacks: &Json) {
     if let Some(oauth) = &mut options.oauth {
         let callbacks = callbacks.get("oauth");
         oauth.store = callbacks.get("store").present().map(|store| Shared::new(JsStore(store)) as _);
@@ -14,7 +14,6 @@ pub(super) fn extend_options(mut options: Options, callbacks: &Json) -> Result<O
         oauth.assertion = handler(&callbacks, "assertion");
         oauth.id_token = handler(&callbacks, "idToken");
     }
-    Ok(options)
 }
 
 /// An object of async functions that take `{ key, value }`. `lock` gives the function that releases it, if any.

@@ -20,9 +20,9 @@ pub(super) fn options(prepared: &Json) -> Result<Options> {
     options.on_warning = listener(callbacks, "onWarning").unwrap_or(options.on_warning);
     options.validator = handler(callbacks, "validator");
     #[cfg(feature = "agent")]
-    let options = super::agent::extend_options(options, callbacks)?;
+    super::agent::extend_options(&mut options, callbacks);
     #[cfg(feature = "oauth")]
-    let options = super::oauth::extend_options(options, callbacks)?;
+    super::oauth::extend_options(&mut options, callbacks);
     Ok(options)
 }
 
