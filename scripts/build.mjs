@@ -21,8 +21,12 @@ const WITHOUT_PANIC_TEXT = [
   '-Zlocation-detail=none',
 ];
 const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
-/** In wasm, carrying a value from one branch to another costs more code than loading it again. */
-const WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION = '-Cllvm-args=-enable-pre=false';
+const LLVM_FOR_SIZE = [
+  // In wasm, keeping a value for later takes more code than getting it again.
+  '-Cllvm-args=-enable-pre=false',
+  '-Cllvm-args=-disable-machine-cse',
+  '-Cpasses=mergefunc',
+];
 
 ensureRust();
 ensurePackages();
@@ -55,7 +59,7 @@ function buildCrate(features) {
       `--target=${WASM_TARGET}`,
       ...(isQuick ? [] : STD_FOR_SIZE),
       '--',
-      WITHOUT_PARTIAL_REDUNDANCY_ELIMINATION,
+      ...LLVM_FOR_SIZE,
     ],
     { env },
   );

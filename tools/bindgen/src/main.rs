@@ -16,7 +16,8 @@ fn main() -> Result<()> {
             .reset_state_function(true)
             .generate(folder),
         ["deflate", file] => {
-            Ok(zopfli::compress(Default::default(), zopfli::Format::Deflate, fs::File::open(file)?, io::stdout())?)
+            let options = zopfli::Options { iteration_count: 40.try_into()?, ..Default::default() };
+            Ok(zopfli::compress(options, zopfli::Format::Deflate, fs::File::open(file)?, io::stdout())?)
         }
         _ => bail!("usage: bindgen glue MODULE FOLDER | bindgen deflate FILE"),
     }
