@@ -26,9 +26,9 @@ interface Description {
 }
 
 /** @internal */
-export async function openClient(prepared: Prepared, signal?: AbortSignal): Promise<Link<glue.ClientHandle>> {
+export async function openClient(prepared: Prepared, signal?: AbortSignal): Promise<Link> {
   const instance = await load(prepared.wasm);
-  return { instance, warn: prepared.warn, handle: await instance.run(() => glue.connect(prepared), signal) };
+  return { instance, warn: prepared.warn, target: await instance.run(() => glue.connect(prepared), signal) };
 }
 
 function message(kind: 'request' | 'notify', method: string, params: object | undefined): Action {

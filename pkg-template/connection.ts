@@ -1,13 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-// What a client and a hub have in common: a handle into wasm, tools, and an end.
-import type { Task } from '#glue';
+// What a client and a hub have in common: a target in wasm, tools, and an end.
+import * as glue from '#glue';
 import { expectType, reading, type Warn } from './boundary.js';
 import { McpError } from './errors.js';
 import { prepareCall, type CallOptions, type Snapshot } from './options.js';
 import type { Instance } from './runtime.js';
 import type { CallToolResult, Tool } from './types.js';
 
-/** What a handle can be asked to do. @internal */
+/** What a target can be asked to do. @internal */
 export type Action = { options?: object } & (
   | { kind: 'callTool' | 'request' | 'notify'; name: string; params: unknown }
   | { kind: 'list'; name: 'tools' | 'resources' | 'resourceTemplates' | 'prompts' }
@@ -18,18 +18,18 @@ export type Action = { options?: object } & (
 );
 
 /** @internal */
-export interface Handle {
-  snapshot(): unknown;
-  start(action: Action): Task;
-  free(): void;
-}
-
-/** @internal */
-export interface Link<H extends Handle = Handle> {
+export interface Link {
   instance: Instance;
-  handle: H;
+  target: glue.Target;
   warn: Warn;
 }
+
+function release({ instance, target }: Link): void {
+  if (!instance.failure) instance.enter(() => glue.release(target));
+}
+
+/** A connection that is dropped unclosed stops its streams and timers. Workers dated before May 2025 can't tell. */
+const forgotten = globalThis.FinalizationRegistry && new FinalizationRegistry(release);
 
 export interface CloseOptions {
   /** Leaves the server's session open, for a later `resume`. */
@@ -39,18 +39,19 @@ export interface CloseOptions {
 export abstract class Connection implements AsyncDisposable {
   readonly #link: Link;
   #closing?: Promise<void>;
-  /** The last snapshot, since the handle is freed on close. */
+  /** The last snapshot, since the target is released on close. */
   #last?: unknown;
 
   /** @internal */
   protected constructor(link: Link) {
     this.#link = link;
+    forgotten?.register(this, link, this);
   }
 
   /** The way into wasm, until the connection is closed. @internal */
-  link<H extends Handle>(): Link<H> {
+  link(): Link {
     if (this.#last) throw new McpError('closed', 'The client is closed.');
-    return this.#link as Link<H>;
+    return this.#link;
   }
 
   /** Runs one call. `describe` reads the caller's other arguments, and may throw. @internal */
@@ -58,9 +59,9 @@ export abstract class Connection implements AsyncDisposable {
     try {
       const action = reading(describe);
       const [signal, settings] = reading(() => prepareCall(options, this.#link.warn));
-      const { instance, handle } = this.link();
+      const { instance, target } = this.link();
       action.options = settings;
-      return instance.run(() => handle.start(action), signal);
+      return instance.run(() => glue.start(target, action), signal);
     } catch (error) {
       return Promise.reject(error);
     }
@@ -68,8 +69,8 @@ export abstract class Connection implements AsyncDisposable {
 
   /** The snapshot, uncopied. @internal */
   read<T>(): T {
-    const { instance, handle } = this.#link;
-    return (this.#last ?? instance.enter(() => handle.snapshot())) as T;
+    const { instance, target } = this.#link;
+    return (this.#last ?? instance.enter(() => glue.snapshot(target))) as T;
   }
 
   /** Every tool, all pages joined. */
@@ -97,11 +98,12 @@ export abstract class Connection implements AsyncDisposable {
   }
 
   async #close(keepSession: boolean): Promise<void> {
-    const { instance, handle } = this.#link;
+    const { instance, target } = this.#link;
     if (instance.failure) return;
     this.#last = this.read();
-    await instance.run(() => handle.start({ kind: 'close', keepSession }));
-    instance.enter(() => handle.free());
+    await instance.run(() => glue.start(target, { kind: 'close', keepSession }));
+    forgotten?.unregister(this);
+    release(this.#link);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

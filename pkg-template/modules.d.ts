@@ -3,6 +3,8 @@
 declare module '#glue' {
   /** The id of a future, for `poll` and `cancel`. */
   export type Task = number;
+  /** The id of a client or a hub. */
+  export type Target = number;
 
   export function initSync(options: { module: WebAssembly.Module }): unknown;
   export function __wbg_reset_state(): void;
@@ -15,12 +17,9 @@ declare module '#glue' {
   export function poll(task: Task): { value?: unknown; error?: Record<string, unknown> } | undefined;
   export function cancel(task: Task): void;
   export function connect(prepared: { settings: object; callbacks: object }): Task;
-
-  export class ClientHandle {
-    snapshot(): unknown;
-    start(action: object): Task;
-    free(): void;
-  }
+  export function start(target: Target, action: object): Task;
+  export function snapshot(target: Target): unknown;
+  export function release(target: Target): void;
 }
 
 declare module '#wasm' {

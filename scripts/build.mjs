@@ -20,6 +20,8 @@ const WITHOUT_PANIC_TEXT = [
   '-Zfmt-debug=none',
   '-Zlocation-detail=none',
 ];
+/** Few values cross as a `JsValue`, and wasm-bindgen's table for those is smaller in JavaScript. */
+const WITHOUT_EXTERNREF = '-Ctarget-feature=-reference-types';
 const STD_FOR_SIZE = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
 const LLVM_FOR_SIZE = [
   // In wasm, keeping a value for later takes more code than getting it again.
@@ -46,7 +48,7 @@ const markOf = (folder) =>
 /** Runs Cargo, and gives the module. @param {string} features */
 function buildCrate(features) {
   const profile = isQuick ? 'wasm-quick' : 'wasm';
-  const flags = ['-Clink-arg=-zstack-size=262144', ...(isQuick ? [] : WITHOUT_PANIC_TEXT)];
+  const flags = ['-Clink-arg=-zstack-size=262144', ...(isQuick ? [] : [...WITHOUT_PANIC_TEXT, WITHOUT_EXTERNREF])];
   // The flags for size are unstable, which is why the version of Rust is pinned.
   const env = { ...process.env, RUSTC_BOOTSTRAP: '1', CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') };
   const selection = ['--lib', '--crate-type=cdylib', '--no-default-features', `--features=${features}`];

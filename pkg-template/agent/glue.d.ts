@@ -4,5 +4,6 @@ declare module '#glue' {
     free(): void;
   }
 
+  export function run(target: Target, request: object, abort: Abort): Task;
   export function convert(request: object): { value?: unknown; error?: Record<string, unknown> };
 }

@@ -1,16 +1,12 @@
 import * as glue from '#glue';
 import { expectType, handler, listener, plain, reading, type HandlerContext, type Warn } from '../boundary.js';
-import type { Connection, Handle } from '../connection.js';
+import type { Connection } from '../connection.js';
 import { McpError } from '../errors.js';
 import { Queue } from '../transport.js';
 import type { JsonObject, Tool } from '../types.js';
 
 import { Provider, finite } from './models.js';
 import type { LocalTool, RunEvent, RunInput, RunOptions, RunResult, ToolCall } from './types.js';
-
-interface RunHandle extends Handle {
-  run(request: object, abort: glue.Abort): glue.Task;
-}
 
 function localTool(tool: LocalTool) {
   const { name, description, inputSchema, annotations } = tool;
@@ -44,7 +40,7 @@ function prepareRun(input: RunInput, options: RunOptions, warn: Warn): object {
 }
 
 async function start(connection: Connection, input: RunInput, options: RunOptions, tap?: Tap): Promise<RunResult> {
-  const { instance, handle, warn } = connection.link<RunHandle>();
+  const { instance, target, warn } = connection.link();
   expectType('options', options, 'object');
   const request = reading(() => prepareRun(input, options, warn)) as { onEvent?: (event: RunEvent) => void };
   const signals = reading(() => [options.signal, tap?.signal].filter((signal) => signal != null));
@@ -60,7 +56,7 @@ async function start(connection: Connection, input: RunInput, options: RunOption
     signal.addEventListener('abort', fire);
   }
   try {
-    return await instance.run(() => handle.run(request, abort));
+    return await instance.run(() => glue.run(target, request, abort));
   } finally {
     for (const signal of signals) signal.removeEventListener('abort', fire);
     if (!instance.failure) abort.free();

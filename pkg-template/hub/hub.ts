@@ -81,19 +81,17 @@ function isOpen(connection: Connection): boolean {
   }
 }
 
-function withLentHandle(member: { name: string; client?: McpClient }): object {
+function withLentTarget(member: { name: string; client?: McpClient }): object {
   const { name, client } = member;
   if (!client) return member;
-  return isOpen(client)
-    ? { name, client: glue.lend(client.link<glue.ClientHandle>().handle) }
-    : { name, error: 'Its client is closed.' };
+  return isOpen(client) ? { name, client: client.link().target } : { name, error: 'Its client is closed.' };
 }
 
 /** Many servers as one. */
 export class McpHub extends Connection {
   readonly #clients = new Map<string, McpClient>();
   readonly #borrowed = new Map<string, McpClient>();
-  /** Kept on close, when the handle is freed. */
+  /** Kept on close, when the target is released. */
   #lastStatuses?: ServerStatus[];
 
   /** Connects to every server, side by side. One that fails or is slow shows in `servers`, and joins when it is back. */
@@ -115,11 +113,11 @@ export class McpHub extends Connection {
     const tell = onStatus && listener('onStatus', (server: ServerStatus) => onStatus(withError(server)), warn);
     const instance = await load(wasm);
     const start = () =>
-      glue.connectHub(members.map(withLentHandle), {
+      glue.connectHub(members.map(withLentTarget), {
         settings: { ...settings, connectTimeoutMs },
         callbacks: { ...callbacks, onStatus: tell },
       });
-    const hub = new McpHub({ instance, warn, handle: await instance.run<glue.HubHandle>(start, signal) });
+    const hub = new McpHub({ instance, warn, target: await instance.run<glue.Target>(start, signal) });
     for (const { name, client } of entries) if (client) hub.#borrowed.set(name, client);
     return hub;
   }
@@ -138,14 +136,14 @@ export class McpHub extends Connection {
   }
 
   #statuses(): ServerStatus[] {
-    const { instance, handle } = this.link<glue.HubHandle>();
-    return instance.enter(() => handle.statuses()) as ServerStatus[];
+    const { instance, target } = this.link();
+    return instance.enter(() => glue.hubStatuses(target)) as ServerStatus[];
   }
 
   /** As `listTools`, from the lists that the servers gave last. It sends nothing. */
   get tools(): HubTool[] {
-    const { instance, handle } = this.link<glue.HubHandle>();
-    return instance.enter(() => handle.tools()) as HubTool[];
+    const { instance, target } = this.link();
+    return instance.enter(() => glue.hubTools(target)) as HubTool[];
   }
 
   /** Asks every server again, and gives the tools of those that are up. */
@@ -166,12 +164,12 @@ export class McpHub extends Connection {
   /** One server's client, for its resources and prompts. If it is not connected, this throws the reason. */
   server(name: string): McpClient {
     expectType('name', name, 'string');
-    const { instance, handle, warn } = this.link<glue.HubHandle>();
+    const { instance, target, warn } = this.link();
     const known = this.#borrowed.get(name) ?? this.#clients.get(name);
     if (known && isOpen(known)) return known;
-    const found = instance.enter(() => handle.server(name));
+    const found = instance.enter(() => glue.hubClient(target, name));
     if (found.error) throw errorFrom(found.error);
-    const client = MemberClient.over({ instance, warn, handle: found.value });
+    const client = MemberClient.over({ instance, warn, target: found.value });
     this.#clients.set(name, client);
     return client;
   }

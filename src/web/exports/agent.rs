@@ -3,7 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::{ask, handler, listener};
-use super::client::ClientHandle;
+use super::targets::{Target, TargetId};
 use super::tasks::{TaskId, start};
 use crate::agent::shape::Shape;
 use crate::agent::{self, Api, End, Model, ModelRequest, Offer, Provider, RunOptions, Turn, size_setting};
@@ -31,20 +31,20 @@ impl Abort {
     }
 }
 
-#[wasm_bindgen]
-impl ClientHandle {
-    pub fn run(&self, request: JsValue, abort: &Abort) -> TaskId {
-        start_run(Box::new(self.0.clone()), self.0.state().closing.clone(), request, abort)
-    }
-}
-
 /// `request` has `input`, the plain `settings`, and the callbacks.
-pub(super) fn start_run(toolbox: Box<dyn Toolbox>, closing: Signal, request: JsValue, abort: &Abort) -> TaskId {
-    let (request, signal) = (Json::from(request), abort.0.clone());
+#[wasm_bindgen]
+pub fn run(id: TargetId, request: JsValue, abort: &Abort) -> TaskId {
+    let (target, request, signal) = (Target::find(id), Json::from(request), abort.0.clone());
     start(boxed(async move {
+        let target = target?;
+        let (toolbox, closing): (&dyn Toolbox, _) = match &*target {
+            Target::Client(client) => (client, &client.state().closing),
+            #[cfg(feature = "hub")]
+            Target::Hub(hub) => (hub, hub.closing()),
+        };
         let mut options = RunOptions::sharing(model(request.get("model"))).signal(signal);
         configure(&mut options, &request)?;
-        agent::run(&*toolbox, &closing, request.get("input"), &options).await.map(|outcome| outcome.0)
+        agent::run(toolbox, closing, request.get("input"), &options).await.map(|outcome| outcome.0)
     }))
 }
 

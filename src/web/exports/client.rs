@@ -1,16 +1,14 @@
-//! One server. What has to wait is an action, which gives the id of a task for the facade to drive.
+//! One server.
 
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::{as_listener, listener, tell};
 use super::options::{options, server};
+use super::targets::Target;
 use super::tasks::{TaskId, start};
 use crate::client::{List, arguments_text};
-use crate::host::{Work, boxed, done, mapped};
+use crate::host::{Work, boxed};
 use crate::{CallOptions, Client, Json, Result, Subscription, object};
-
-#[wasm_bindgen]
-pub struct ClientHandle(pub(super) Client);
 
 pub(super) fn call_options(settings: &Json) -> Result<CallOptions> {
     Ok(CallOptions { on_progress: listener(settings, "onProgress"), ..CallOptions::new().apply(settings)? })
@@ -23,29 +21,11 @@ pub fn connect(prepared: JsValue) -> TaskId {
     start(boxed(async move {
         let client = Client::new(server(&prepared)?, options(&prepared)?)?;
         client.state().start().await?;
-        Ok(JsValue::from(ClientHandle(client)).into())
+        Ok(Target::Client(client).register())
     }))
 }
 
-#[wasm_bindgen]
-impl ClientHandle {
-    /// The server's description is part of it.
-    pub fn snapshot(&self) -> JsValue {
-        self.0.snapshot().into()
-    }
-
-    /// `Action` in connection.ts has the shapes of `action`.
-    pub fn start(&self, action: JsValue) -> TaskId {
-        // The task holds the client, so that it goes on even if the handle is collected.
-        let client = self.0.clone();
-        start(mapped(perform(&client, action.into()).unwrap_or_else(|error| done(Err(error))), move |outcome| {
-            _ = &client;
-            outcome
-        }))
-    }
-}
-
-fn perform(client: &Client, action: Json) -> Result<Work<'static>> {
+pub(super) fn perform(client: &Client, action: Json) -> Result<Work<'static>> {
     let (state, options) = (client.state(), call_options(&action.get("options"))?);
     let (kind, name, params) = (action.get("kind"), action.get("name"), action.get("params"));
     #[cfg(feature = "oauth")]

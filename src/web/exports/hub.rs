@@ -1,20 +1,17 @@
 //! Many servers. The facade has the config read, prepares each entry's options as a client's, and then connects.
 
-use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::callbacks::tell;
-use super::client::{ClientHandle, call_options};
+use super::client::call_options;
 use super::options::{options, server};
+use super::targets::{Target, TargetId};
 use super::tasks::{TaskId, start};
 use crate::client::{arguments_text, number_setting};
 use crate::host::{Signal, Work, boxed, done, mapped};
 use crate::hub::config::{find_servers, parse, read_entries};
 use crate::hub::{Common, ServerStatus, Setup};
 use crate::{Client, Hub, Json, Options, Result, Server, Text, object};
-
-#[wasm_bindgen]
-pub struct HubHandle(Hub);
 
 #[wasm_bindgen]
 extern "C" {
@@ -38,14 +35,17 @@ fn read(mut root: Json, lookup: &dyn Fn(&Text) -> Option<Text>) -> Result<Json> 
     Ok(read_entries(&root, &find_servers(&root)?, lookup))
 }
 
-/// The facade gives each entry the `settings` and `callbacks` for a client, or else a `client`.
+/// The facade gives each entry the `settings` and `callbacks` for a client, or else the id of a `client`.
 struct Facade {
     on_status: Json,
 }
 
 impl Setup for Facade {
     fn borrow(&self, entry: &Json) -> Option<Client> {
-        Some(ClientHandle::try_from_js_value(entry.get("client").present()?.into()).ok()?.0)
+        match &*Target::find(entry.count("client")? as TargetId).ok()? {
+            Target::Client(client) => Some(client.clone()),
+            Target::Hub(_) => None,
+        }
     }
 
     fn dial(&self, entry: &Json) -> Result<(Server, Options)> {
@@ -69,7 +69,7 @@ fn new_hub(entries: Json, prepared: Json) -> Result<Hub> {
     Hub::new(&entries, common)
 }
 
-/// The task holds the hub, so that it goes on even if the handle is collected.
+/// Work that owns its hub.
 fn holding(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
     boxed(async move { work(&hub?).await })
 }
@@ -77,51 +77,37 @@ fn holding(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
 #[wasm_bindgen(js_name = connectHub)]
 pub fn connect_hub(entries: JsValue, prepared: JsValue) -> TaskId {
     start(holding(new_hub(entries.into(), prepared.into()), |hub| {
-        mapped(hub.start(), |_| Ok(JsValue::from(HubHandle(hub.clone())).into()))
+        mapped(hub.start(), |_| Ok(Target::Hub(hub.clone()).register()))
     }))
 }
 
-/// Another handle on a client, for a hub to keep.
-#[wasm_bindgen]
-pub fn lend(client: &ClientHandle) -> ClientHandle {
-    ClientHandle(client.0.clone())
-}
-
-#[wasm_bindgen]
-impl HubHandle {
-    pub fn statuses(&self) -> JsValue {
-        self.0.statuses().map(|status| status.to_json()).collect::<Json>().into()
-    }
-
-    pub fn snapshot(&self) -> JsValue {
-        self.0.snapshot().into()
-    }
-
-    pub fn tools(&self) -> JsValue {
-        self.0.offered_tools().into()
-    }
-
-    /// `Action` in connection.ts has the shapes of `action`.
-    pub fn start(&self, action: JsValue) -> TaskId {
-        start(perform(&self.0, action.into()).unwrap_or_else(|error| done(Err(error))))
-    }
-
-    /// `{ value }` with a client's handle, or `{ error }`.
-    pub fn server(&self, name: JsValue) -> JsValue {
-        match self.0.client(&Json::from(name).to_text()) {
-            Ok(client) => object! { "value": JsValue::from(ClientHandle(client)) },
-            Err(error) => object! { "error": error.to_json() },
-        }
-        .into()
-    }
-
-    #[cfg(feature = "agent")]
-    pub fn run(&self, request: JsValue, abort: &super::agent::Abort) -> TaskId {
-        super::agent::start_run(Box::new(self.0.clone()), self.0.closing().clone(), request, abort)
+fn view(id: TargetId, read: impl FnOnce(&Hub) -> Json) -> JsValue {
+    match Target::find(id).as_deref() {
+        Ok(Target::Hub(hub)) => read(hub).into(),
+        _ => JsValue::UNDEFINED,
     }
 }
 
-fn perform(hub: &Hub, action: Json) -> Result<Work<'static>> {
+#[wasm_bindgen(js_name = hubStatuses)]
+pub fn hub_statuses(id: TargetId) -> JsValue {
+    view(id, |hub| hub.statuses().map(|status| status.to_json()).collect())
+}
+
+#[wasm_bindgen(js_name = hubTools)]
+pub fn hub_tools(id: TargetId) -> JsValue {
+    view(id, Hub::offered_tools)
+}
+
+/// `{ value }` with a new id for one server's client, or `{ error }`.
+#[wasm_bindgen(js_name = hubClient)]
+pub fn hub_client(id: TargetId, name: JsValue) -> JsValue {
+    view(id, |hub| match hub.client(&Json::from(name).to_text()) {
+        Ok(client) => object! { "value": Target::Client(client).register() },
+        Err(error) => object! { "error": error.to_json() },
+    })
+}
+
+pub(super) fn perform(hub: &Hub, action: Json) -> Result<Work<'static>> {
     let (kind, name) = (action.get("kind"), action.text_or_empty("name"));
     Ok(if kind.is("callTool") {
         hub.dispatch(name, arguments_text(&action.get("params"))?, call_options(&action.get("options"))?)

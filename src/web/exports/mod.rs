@@ -9,6 +9,7 @@ mod hub;
 #[cfg(feature = "oauth")]
 mod oauth;
 mod options;
+mod targets;
 mod tasks;
 
 pub(crate) use tasks::spawn;
