@@ -130,6 +130,7 @@ impl Call {
                 let is_modern = matches!(step, Step::Probe | Step::Discover);
                 let session =
                     Session::new(transport, if is_modern { Revision::NEWEST } else { plan.older }, &state.options);
+                state.newest_session.set(session.clone());
                 let outcome = if is_modern { self.discover(&session, step) } else { self.shake_hands(&session) }.await;
                 let Err(error) = outcome else {
                     state.session.set(session);

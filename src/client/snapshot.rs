@@ -64,6 +64,7 @@ impl State {
         if session.has_id() {
             session.id_prefix.set((platform::random_fraction() * (1u64 << 52) as f64).floor().into());
         }
+        self.newest_session.set(session.clone());
         self.session.set(session);
         self.catalog.learn(snapshot.get("tools"), snapshot.get("headerSchemas"), 0);
         true

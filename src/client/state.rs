@@ -26,6 +26,8 @@ pub(crate) struct State {
     /// HTTP+SSE, when the choice was left to us.
     pub(super) fallback: Option<Shared<dyn Transport>>,
     pub(super) session: Lock<Shared<Session>>,
+    /// The same, or the one that is being opened. What arrives unasked belongs to it.
+    pub(super) newest_session: Lock<Shared<Session>>,
     pub(super) negotiating: Gate,
     pub(super) last_id: Lock<u32>,
     pub(super) catalog: Catalog,
@@ -81,7 +83,8 @@ impl State {
             oauth,
             transport,
             fallback,
-            session: Lock::new(unopened),
+            session: Lock::new(unopened.clone()),
+            newest_session: Lock::new(unopened),
             negotiating: Gate::default(),
             last_id: Lock::default(),
             catalog: Catalog::default(),
@@ -94,18 +97,13 @@ impl State {
             closing: Signal::new(),
             closed: Signal::new(),
         });
-        for transport in state.transports() {
-            let (state, source) = (Shared::downgrade(&state), Shared::downgrade(transport));
-            transport.deliver_to(Listener::new(move |message| {
-                let (Some(state), Some(source)) = (state.upgrade(), source.upgrade()) else { return };
-                let mut session = state.session();
-                if session.ended.has_fired() {
-                    // It came in the middle of a handshake.
-                    session = Session::new(&source, Revision::V2024_11_05, &state.options);
-                }
-                state.receive(&session, &message);
-            }));
-        }
+        let weak = Shared::downgrade(&state);
+        let inbox = Listener::new(move |message| {
+            if let Some(state) = weak.upgrade() {
+                state.receive(&state.newest_session.get(), &message);
+            }
+        });
+        state.transports().for_each(|transport| transport.deliver_to(inbox.clone()));
         Ok(state)
     }
 

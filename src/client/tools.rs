@@ -79,56 +79,59 @@ impl State {
         };
         let call = self.call_with(options);
         let request = Request { method: "tools/call".into(), params, arguments: Some(arguments), is_repeatable: false };
-        call.clone().bound(boxed(call.run_tool(name, request)))
+        call.clone().bound(call.run_tool(name, request))
     }
 }
 
 impl Call {
-    async fn run_tool(self: Shared<Self>, name: Text, mut request: Request) -> Result<Json> {
-        let State { catalog, options, contents, .. } = &*self.state;
-        // The definition only refines the call, so the call goes on without one.
-        if self.state.needs_fresh_catalog()
-            && let Err(error) = self.fetch_list(List::Tools).await
-        {
-            catalog.learn(object! {}, Json::default(), catalog.changes.get());
-            // Unless the server refused the list, it is worth another try.
-            if error.code() != Code::Server {
-                catalog.outdate();
+    fn run_tool(self: Shared<Self>, name: Text, mut request: Request) -> Work<'static> {
+        boxed(async move {
+            let State { catalog, options, contents, .. } = &*self.state;
+            // The definition only refines the call, so the call goes on without one.
+            if self.state.needs_fresh_catalog()
+                && let Err(error) = self.fetch_list(List::Tools).await
+            {
+                catalog.learn(object! {}, Json::default(), catalog.changes.get());
+                // Unless the server refused the list, it is worth another try.
+                if error.code() != Code::Server {
+                    catalog.outdate();
+                }
             }
-        }
-        let tool = catalog.definition(&name);
-        let needs_task = cfg!(feature = "tasks") && tool.get("execution").get("taskSupport").is("required");
-        if needs_task && self.state.takes_tasks() && !self.state.session().is_modern {
-            request.params = request.params.with("task", object! {});
-        }
-        request.is_repeatable = tool.is_repeatable();
-        let is_cacheable = tool.is_read_only() || options.cache_tools.includes(&name);
-        let writing = (!is_cacheable).then(|| {
-            contents.clear();
-            Writing(&self.state)
-        });
-        let is_cached = is_cacheable && options.cache_ttl_ms > 0;
-        let result =
-            if is_cached { self.read_through(request, options.cache_ttl_ms) } else { self.perform(request) }.await?;
-        drop(writing);
-        // The schema may have changed unannounced, so only a fresh one is held against the output.
-        let mut is_fresh = false;
-        loop {
-            let schema = catalog.definition(&name).output_schema();
-            let result = tidy(&result, &schema)?;
-            let Some(checking) = self.check_output(schema, &result) else { return Ok(result) };
-            let problem = checking.await.unwrap_or_else(|error| {
-                // A schema that can't be used doesn't disable its tool.
-                self.state.warn(text!("The output of \"{}\" was not checked. {}", &name, error.message()));
-                Json::default()
+            let tool = catalog.definition(&name);
+            let needs_task = cfg!(feature = "tasks") && tool.get("execution").get("taskSupport").is("required");
+            if needs_task && self.state.takes_tasks() && !self.state.session().is_modern {
+                request.params = request.params.with("task", object! {});
+            }
+            request.is_repeatable = tool.is_repeatable();
+            let is_cacheable = tool.is_read_only() || options.cache_tools.includes(&name);
+            let writing = (!is_cacheable).then(|| {
+                contents.clear();
+                Writing(&self.state)
             });
-            let Some(problem) = problem.into_text() else { return Ok(result) };
-            contents.clear();
-            if std::mem::replace(&mut is_fresh, true) || self.fetch_list(List::Tools).await.is_err() {
-                let message = text!("The output of \"{}\" breaks its schema: {}", name, problem.excerpt(500));
-                return Err(Error::new(Code::InvalidOutput, message).with("result", result));
+            let is_cached = is_cacheable && options.cache_ttl_ms > 0;
+            let result =
+                if is_cached { self.read_through(request, options.cache_ttl_ms) } else { self.perform(request) }
+                    .await?;
+            drop(writing);
+            // The schema may have changed unannounced, so only a fresh one is held against the output.
+            let mut is_fresh = false;
+            loop {
+                let schema = catalog.definition(&name).output_schema();
+                let result = tidy(&result, &schema)?;
+                let Some(checking) = self.check_output(schema, &result) else { return Ok(result) };
+                let problem = checking.await.unwrap_or_else(|error| {
+                    // A schema that can't be used doesn't disable its tool.
+                    self.state.warn(text!("The output of \"{}\" was not checked. {}", &name, error.message()));
+                    Json::default()
+                });
+                let Some(problem) = problem.into_text() else { return Ok(result) };
+                contents.clear();
+                if std::mem::replace(&mut is_fresh, true) || self.fetch_list(List::Tools).await.is_err() {
+                    let message = text!("The output of \"{}\" breaks its schema: {}", name, problem.excerpt(500));
+                    return Err(Error::new(Code::InvalidOutput, message).with("result", result));
+                }
             }
-        }
+        })
     }
 
     /// Gives what is wrong with the structured output, if anything. `None` if there is nothing to check.

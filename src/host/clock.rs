@@ -7,9 +7,13 @@ use super::{BoxFuture, Lock, Runtime, Shared, unless};
 pub(crate) struct Clock(Shared<State>);
 
 struct State {
-    runtime: Shared<dyn Runtime>,
-    parent: Option<Clock>,
+    source: Source,
     pauses: Lock<Pauses>,
+}
+
+enum Source {
+    Runtime(Shared<dyn Runtime>),
+    Parent(Clock),
 }
 
 #[derive(Default)]
@@ -24,26 +28,33 @@ pub(crate) struct Pause(Clock);
 
 impl Clock {
     pub fn new(runtime: Shared<dyn Runtime>) -> Self {
-        Clock(Shared::new(State { runtime, parent: None, pauses: Lock::default() }))
+        Self::following(Source::Runtime(runtime))
     }
 
     /// A clock that stops with this one, and can also be stopped alone.
     pub fn child(&self) -> Self {
-        Clock(Shared::new(State {
-            runtime: self.0.runtime.clone(),
-            parent: Some(self.clone()),
-            pauses: Lock::default(),
-        }))
+        Self::following(Source::Parent(self.clone()))
+    }
+
+    fn following(source: Source) -> Self {
+        Clock(Shared::new(State { source, pauses: Lock::default() }))
+    }
+
+    fn runtime(&self) -> &dyn Runtime {
+        match &self.0.source {
+            Source::Runtime(runtime) => &**runtime,
+            Source::Parent(parent) => parent.runtime(),
+        }
     }
 
     /// Milliseconds since 1970, which no pause stops.
     pub fn wall_now(&self) -> u64 {
-        self.0.runtime.now()
+        self.runtime().now()
     }
 
     /// Completes after `ms`, pauses or none.
     pub fn sleep(&self, ms: u64) -> BoxFuture<'static, ()> {
-        self.0.runtime.sleep(ms)
+        self.runtime().sleep(ms)
     }
 
     /// Runs `work` for at most `ms`. `None` means that it was stopped.
@@ -56,11 +67,14 @@ impl Clock {
     }
 
     pub fn spawn(&self, task: BoxFuture<'static, ()>) {
-        self.0.runtime.spawn(task);
+        self.runtime().spawn(task);
     }
 
     fn source(&self) -> u64 {
-        self.0.parent.as_ref().map_or_else(|| self.wall_now(), Clock::now)
+        match &self.0.source {
+            Source::Runtime(_) => self.wall_now(),
+            Source::Parent(parent) => parent.now(),
+        }
     }
 
     pub fn now(&self) -> u64 {

@@ -62,7 +62,8 @@ impl Url {
         for segment in self.path().pieces("/").filter(|segment| segment.len() >= KEY_LIKE_LENGTH) {
             secrets.set_member(&segment, (&segment).into());
         }
-        for pair in self.href().replacing(&"?".into(), "&").replacing(&"#".into(), "&").pieces("&").skip(1) {
+        let href = self.href().replacing(&"?".into(), "&").replacing(&"#".into(), "&");
+        for pair in href.tail(href.find("&", 0).unwrap_or(usize::MAX)).pieces("&") {
             secrets.set_member(&pair, pair.tail(pair.find("=", 0).map_or(0, |equals| equals + 1)).into());
         }
         secrets.into()
@@ -88,7 +89,7 @@ impl Url {
 impl From<&Url> for Json {
     fn from(url: &Url) -> Json {
         let mut shown = url.origin();
-        for segment in url.path().pieces("/").skip(1) {
+        for segment in url.path().tail(1).pieces("/") {
             shown.append(&"/".into());
             shown.append(&if segment.len() < KEY_LIKE_LENGTH { segment } else { "…".into() });
         }

@@ -142,6 +142,7 @@ impl Json {
     }
 
     /// A copy of this object with one member set.
+    #[inline(never)]
     pub fn with(&self, key: &str, value: impl Into<Json>) -> Json {
         Object::from(self).with(key, value).into()
     }
@@ -169,6 +170,7 @@ impl Json {
 
 impl Object {
     /// Sets a member, as [`Object::set`] does, and gives the object back.
+    #[inline(never)]
     pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
         self.set(key, value);
         self
@@ -195,6 +197,7 @@ impl Object {
 
 impl Array {
     /// Adds an element, as [`Array::push`] does, and gives the array back.
+    #[inline(never)]
     pub fn with(mut self, item: impl Into<Json>) -> Self {
         self.push(item);
         self

@@ -1,6 +1,6 @@
 //! Server-sent events. Each character is scanned once, and in wasm the data stays in JavaScript.
 
-use crate::host::{Body, Chunk};
+use crate::host::{Body, BoxFuture, Chunk, boxed};
 use crate::{Error, Json, Result, Text};
 
 pub struct Event {
@@ -40,24 +40,26 @@ impl Events {
         (self.parser.last_id, self.parser.retry_ms) = (old.parser.last_id, old.parser.retry_ms);
     }
 
-    pub async fn step(&mut self) -> Result<Step> {
-        let mut has_read = false;
-        loop {
-            if let Some(event) = self.parser.next_event()? {
-                return Ok(Step::Event(event));
+    pub fn step(&mut self) -> BoxFuture<'_, Result<Step>> {
+        boxed(async move {
+            let mut has_read = false;
+            loop {
+                if let Some(event) = self.parser.next_event()? {
+                    return Ok(Step::Event(event));
+                }
+                if self.ended {
+                    return Ok(self.parser.finish().map_or(Step::End, Step::Event));
+                }
+                if has_read && self.parser.is_inside_event() {
+                    return Ok(Step::Partial);
+                }
+                match self.body.chunk().await? {
+                    Some(chunk) => self.parser.feed(chunk),
+                    None => self.ended = true,
+                }
+                has_read = true;
             }
-            if self.ended {
-                return Ok(self.parser.finish().map_or(Step::End, Step::Event));
-            }
-            if has_read && self.parser.is_inside_event() {
-                return Ok(Step::Partial);
-            }
-            match self.body.chunk().await? {
-                Some(chunk) => self.parser.feed(chunk),
-                None => self.ended = true,
-            }
-            has_read = true;
-        }
+        })
     }
 
     /// Whether the last event was closed by the end of the body, and so may be cut short.
