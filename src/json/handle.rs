@@ -125,6 +125,13 @@ pub(super) fn lend(text: &str) -> i32 {
     })
 }
 
+/// It is not remembered, as its address won't come again.
+impl From<String> for Handle {
+    fn from(text: String) -> Self {
+        Handle::new(hold_string(&text))
+    }
+}
+
 impl From<&str> for Handle {
     fn from(text: &str) -> Self {
         if text.len() > LONGEST_REMEMBERED { Handle::new(hold_string(text)) } else { share(lend(text)) }

@@ -365,8 +365,7 @@ impl From<&str> for Text {
 }
 
 impl From<String> for Text {
-    fn from(text: String) -> Self {
-        text.as_str().into()
+    fn from(text: String) -> Self { Text(text.into())
     }
 }
 

@@ -53,6 +53,10 @@ pub(crate) fn spawn(task: BoxFuture<'static, ()>) {
     spawn_task(start(mapped(task, |()| Ok(Json::default()))) as i32);
 }
 
+/// The glue calls a start function when it makes a new instance after a trap, even if the module has none.
+#[wasm_bindgen(start)]
+fn start_instance() {}
+
 /// Takes the facade's `{ wake, spawn, settle }`, and gives the function that cancels all timers and requests.
 #[wasm_bindgen]
 pub fn attach(driver: JsValue) -> JsValue {
