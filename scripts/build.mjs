@@ -38,12 +38,10 @@ const esbuild = await import('esbuild');
 const bindgen = (args, options) =>
   run('cargo', ['run', '--quiet', '--release', '--package', 'bindgen', '--', ...args], options);
 
+const MARK_LENGTH = 8;
+
 /** The name of an empty custom section, by which the glue knows its own module. @param {string} folder */
-const markOf = (folder) =>
-  createHash('sha256')
-    .update(readFileSync(path.join(folder, 'glue.js')))
-    .digest('hex')
-    .slice(0, 8);
+const markOf = (folder) => readFileSync(path.join(folder, 'stamp'), 'utf8').slice(0, MARK_LENGTH);
 
 /** Runs Cargo, and gives the module. @param {string} features */
 function buildCrate(features) {
@@ -102,7 +100,7 @@ function compile(entry, features) {
       '--strip-target-features',
     ]);
   }
-  const mark = Buffer.from(markOf(folder));
+  const mark = Buffer.from(digest.slice(0, MARK_LENGTH));
   appendFileSync(module, Buffer.from([0, mark.length + 1, mark.length, ...mark]));
   const deflated = isQuick
     ? deflateRawSync(readFileSync(module))
@@ -129,6 +127,7 @@ function bundle(entry, runtime, folder) {
     '#module': { path: `./${entry}.wasm${runtime === 'edge-light' ? '?module' : ''}`, external: true },
     ...(WITH_CHUNKS.includes(runtime) && { './json-schema.js': { path: './json-schema.js', external: true } }),
   };
+  const shortNames = JSON.parse(readFileSync(path.join(folder, 'names.json'), 'utf8'));
   return esbuild.build({
     entryPoints: [path.join(root, 'pkg-template', `${entry}.ts`)],
     outfile: path.join(pkg, `${entry}.${runtime}.js`),
@@ -137,6 +136,8 @@ function bundle(entry, runtime, folder) {
     target: 'es2022',
     // Node prints the whole source line of an uncaught error, which must not be the whole bundle.
     minify: !isQuick && runtime !== 'node',
+    mangleProps: new RegExp(`^(${Object.keys(shortNames).join('|')})$`),
+    mangleCache: shortNames,
     define: { MODULE_MARK: JSON.stringify(markOf(folder)) },
     // The generated glue names a helper module once for each import from it.
     logOverride: { 'duplicate-object-key': 'silent' },

@@ -365,7 +365,8 @@ impl From<&str> for Text {
 }
 
 impl From<String> for Text {
-    fn from(text: String) -> Self { Text(text.into())
+    fn from(text: String) -> Self {
+        Text(text.into())
     }
 }
 

@@ -214,10 +214,16 @@ fn a_provider_may_ask_for_a_delay_of_a_minute() {
 
 #[test]
 fn an_authorization_server_has_twenty_seconds() {
-    assert_eq!(around("/token", OAUTH_TIMEOUT_MS, log_in), [None, Some(Code::Timeout)]);
+    let as_itself = |server: Slow| async move {
+        let oauth =
+            OAuth::new().client_id("ours").client_secret("made-up").issuer("https://slow.test").client_credentials();
+        failure(Client::connect_with(URL, server.options().oauth(oauth)).await)
+    };
+    assert_eq!(around("/token", OAUTH_TIMEOUT_MS, as_itself), [None, Some(Code::Timeout)]);
+    assert_eq!(around("/token", OAUTH_TIMEOUT_MS, log_in), [None, Some(Code::Unauthorized)]);
 }
 
 #[test]
 fn a_person_has_ten_minutes_to_log_in() {
-    assert_eq!(around("person", LOGIN_TIMEOUT_MS, log_in), [None, Some(Code::Timeout)]);
+    assert_eq!(around("person", LOGIN_TIMEOUT_MS, log_in), [None, Some(Code::Unauthorized)]);
 }

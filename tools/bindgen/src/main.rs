@@ -1,5 +1,7 @@
 //! `bindgen glue MODULE FOLDER` writes the JavaScript glue; `bindgen deflate FILE` compresses to standard output.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::{env, fs, io};
 
 use anyhow::{Result, bail};
@@ -8,17 +10,29 @@ use wasm_bindgen_cli_support::Bindgen;
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["glue", module, folder] => Bindgen::new()
-            .input_path(module)
-            .out_name("glue")
-            .web(true)?
-            .omit_default_module_path(true)
-            .reset_state_function(true)
-            .generate(folder),
+        ["glue", module, folder] => write_glue(module, Path::new(folder)),
         ["deflate", file] => {
             let options = zopfli::Options { iteration_count: 40.try_into()?, ..Default::default() };
             Ok(zopfli::compress(options, zopfli::Format::Deflate, fs::File::open(file)?, io::stdout())?)
         }
         _ => bail!("usage: bindgen glue MODULE FOLDER | bindgen deflate FILE"),
     }
+}
+
+/// wasm-bindgen's own imports and exports have long names with hashes in them. They get short ones, which `names.json`
+/// lists for the bundler to use in the glue.
+fn write_glue(module: &str, folder: &Path) -> Result<()> {
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(module).out_name("glue").web(true)?.omit_default_module_path(true).reset_state_function(true);
+    let mut output = bindgen.generate_output()?;
+    let module = output.wasm_mut();
+    let imports = module.imports.iter_mut().map(|import| &mut import.name);
+    let exports = module.exports.iter_mut().map(|export| &mut export.name);
+    let mut names = BTreeMap::new();
+    for (number, name) in imports.chain(exports).filter(|name| name.starts_with("__")).enumerate() {
+        let short = format!("_{number}");
+        names.insert(std::mem::replace(name, short.clone()), short);
+    }
+    output.emit(folder)?;
+    Ok(fs::write(folder.join("names.json"), serde_json::to_string(&names)?)?)
 }
