@@ -40,5 +40,7 @@ export async function openChat(settings: Settings, baseUrl: string) {
 export async function listAll(urls: string[], { fetch, revision }: Settings) {
   const mcpServers = Object.fromEntries(urls.map((url, index) => [`server${index}`, { url }]));
   const hub = await McpHub.connect({ mcpServers }, { fetch, protocolVersion: revision, connectTimeoutMs: 60_000 });
-  return hub.listTools().finally(() => hub.close());
+  const { tools } = hub;
+  await hub.close();
+  return tools;
 }

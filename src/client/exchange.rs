@@ -117,7 +117,10 @@ impl Pending {
 
     fn outgoing(&self, request: &Request, is_opener: bool, number: u32) -> Result<Outgoing> {
         let Request { method, params, arguments, .. } = request;
-        let mut meta = Object::from(&params.get("_meta")).merge(&self.session.meta);
+        let mut meta = match params.get("_meta").present() {
+            Some(own) => Object::from(&own).merge(&self.session.meta),
+            None => Object::from(&self.session.meta),
+        };
         if !is_opener {
             meta.set("progressToken", &self.id);
         }

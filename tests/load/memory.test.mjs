@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { McpClient } from 'mcp-wasm-client';
 import { inMemory } from '../../benches/work/server.ts';
+import { eventually, scripted } from '../support/scripted.mjs';
 import { assertFlat, memoryInUse, wasmBytes } from './memory.mjs';
 
 const MB = 1e6;
@@ -72,4 +73,11 @@ test('wasm memory stays under 8 MB after 30 MB of arguments', async () => {
   await using client = await connect('modern');
   assert.equal((await client.callTool('count', { records: 'x'.repeat(30 * MB) })).content[0].text, String(30 * MB));
   assert.ok(wasmBytes() < 8 * MB, `It is ${wasmBytes()} bytes.`);
+});
+
+test('a client that is dropped unclosed lets go of its stream', async (t) => {
+  const server = await scripted(t, { era: 'session', GET: (turn) => turn.stream() });
+  await McpClient.connect({ url: server.url, onLog() {} }).then(() => {});
+  assert.ok(server.seen('GET')[0].isOpen);
+  await eventually(async () => (await memoryInUse()) && !server.seen('GET')[0].isOpen);
 });
