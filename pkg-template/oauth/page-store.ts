@@ -63,8 +63,8 @@ const unlock = () =>
       .map((name) => name.slice(KEY_LOCK.length));
     const secret = sessionStorage.getItem(NAME) ?? live[0] ?? crypto.getRandomValues(new Uint32Array(8)).join('-');
     sessionStorage.setItem(NAME, secret);
-    await new Promise((held) =>
-      navigator.locks.request(KEY_LOCK + secret, { mode: 'shared' }, () => new Promise(() => held(true))),
+    await new Promise((held, failed) =>
+      navigator.locks.request(KEY_LOCK + secret, { mode: 'shared' }, () => new Promise(() => held(true))).catch(failed),
     );
     await prune(await Promise.all([secret, ...live].map(prefixOf)));
     const key = await crypto.subtle.importKey('raw', await digest(secret), 'AES-GCM', false, ['encrypt', 'decrypt']);
@@ -72,7 +72,13 @@ const unlock = () =>
   });
 
 let unlocking: ReturnType<typeof unlock> | undefined;
-const vault = () => (unlocking ??= unlock());
+
+/** Unlocks once. A failure is not remembered, since storage may be out of reach for only a moment. */
+const vault = () =>
+  (unlocking ??= unlock().catch((error: unknown) => {
+    unlocking = undefined;
+    throw error;
+  }));
 
 export const pageStore = {
   async get(name: string) {

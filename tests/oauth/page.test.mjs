@@ -197,6 +197,26 @@ test('O1 tabs share one login and one refresh, and nothing usable outlives the l
   assert.equal(server.users.length, requests);
 });
 
+for (const [what, before] of Object.entries({
+  'opening the database': `indexedDB.open = () => {
+    delete indexedDB.open;
+    throw new Error('Storage is busy.');
+  };`,
+  "taking the key's lock": `navigator.locks.request = (name, ...rest) => {
+    if (!name.includes('.key.')) return LockManager.prototype.request.call(navigator.locks, name, ...rest);
+    delete navigator.locks.request;
+    return Promise.reject(new Error('Storage is busy.'));
+  };`,
+})) {
+  test(`a failure in ${what} is reported, and the next connect tries again`, async (t) => {
+    const { page, loginPage } = await open(t, { before });
+    assert.match((await connected(page)).message, /Storage is busy/);
+    await page.evaluate(() => void connect());
+    await approve(await loginPage());
+    assert.equal(await add(page), '3');
+  });
+}
+
 test("other sessions' ciphertext is pruned after a week", async (t) => {
   const { page } = await open(t, { before: 'window.open = () => null;' });
   const otherKeys = (ages = {}) =>
