@@ -35,7 +35,7 @@ fn unmet_expectation(name: &Text, value: &Json) -> Option<&'static str> {
     } else if name.is("resource") {
         (kind == Kind::String || value.as_bool() == Some(false), "a string or false")
     } else if name.is("scope") {
-        (kind == Kind::String || kind == Kind::Array, "a string or an array")
+        (value.clone().listed().items().all(|scope| scope.kind() == Kind::String), "a string or an array of strings")
     } else {
         (!name.is("grant") || value.is("client_credentials"), "client_credentials, or left out")
     };

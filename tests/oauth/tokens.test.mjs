@@ -243,6 +243,9 @@ for (const { name, McpClient } of builds) {
 
     for (const [auth, message] of [
       [{ clientId: 1 }, /`clientId` must be a string/],
+      [{ scope: 1 }, /`scope` must be a string or an array of strings/],
+      [{ scope: ['read', ['write']] }, /`scope` must be a string or an array of strings/],
+      [{ scope: ['read', null] }, /`scope` must be a string or an array of strings/],
       [{ grant: 'password' }, /`grant` must be/],
       [{ clientSecret: 'alone' }, /`clientId` must be given/],
       [{ enterprise: {} }, /tokenEndpoint/],
