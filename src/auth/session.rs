@@ -17,6 +17,15 @@ pub(super) struct Held {
     ready_until: u64,
 }
 
+impl Held {
+    /// Signs with `session` from now on, and gives it back.
+    fn take_up(&mut self, session: Json) -> Json {
+        self.authorization = session.text("authorization").into();
+        self.ready_until = if session.has("tokenHash") { 0 } else { expiry(&session) };
+        self.session.insert(session).clone()
+    }
+}
+
 /// Whether `session` has a token other than the one that was refused.
 pub(super) fn is_replaced(session: &Json, refused: &Json) -> bool {
     session.has("authorization") && session.get("authorization") != *refused
@@ -42,14 +51,8 @@ impl Login {
         self.seen_session().unwrap_or_default()
     }
 
-    /// Signs with `session` from now on, and gives it back.
     pub(super) fn hold(&self, session: Json) -> Json {
-        self.held.set(Held {
-            authorization: session.text("authorization").into(),
-            ready_until: if session.has("tokenHash") { 0 } else { expiry(&session) },
-            session: Some(session.clone()),
-        });
-        session
+        self.held.with(|held| held.take_up(session))
     }
 
     pub(super) fn has_expired(&self, session: &Json) -> bool {
@@ -72,7 +75,10 @@ impl Login {
         mapped(self.read(SESSION), move |stored| {
             let stored = stored?;
             // What was saved during the read is newer than what it gave.
-            Ok(self.seen_session().filter(|now| !was_seen || *now != before).unwrap_or_else(|| self.hold(stored)))
+            Ok(self.held.with(|held| match &held.session {
+                Some(saved) if !was_seen || *saved != before => saved.clone(),
+                _ => held.take_up(stored),
+            }))
         })
     }
 
