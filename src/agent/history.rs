@@ -130,8 +130,8 @@ impl History {
             for call in asked.items() {
                 let name = call.text_or_empty("name");
                 let name = offer.find(&name).get("name").or(name.into());
-                calls
-                    .push(object! { "id": self.unique_id(&call), "name": name, "arguments": written_arguments(&call) });
+                let id = self.unique_id(&call, calls.len());
+                calls.push(object! { "id": id, "name": name, "arguments": written_arguments(&call) });
             }
         }
         if !calls.is_empty() || !text.is_empty() || goes_on {
@@ -143,10 +143,10 @@ impl History {
     }
 
     /// Some servers give no id, and others the same one every time.
-    fn unique_id(&mut self, call: &Json) -> Text {
+    fn unique_id(&mut self, call: &Json, position: usize) -> Text {
         let mut id = call.text_or_empty("id");
         while id.is_empty() || !self.ids.member(&id).is_null() {
-            id = short_hash(&text!("{} {}", self.settled.len(), id));
+            id = short_hash(&text!("{} {} {}", self.settled.len(), position, id));
         }
         self.ids.set_member(&id, true.into());
         id

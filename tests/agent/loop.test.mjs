@@ -74,6 +74,22 @@ test('the step limit ends a run with every call answered, and it can go on', asy
   assert.deepEqual([more.stopReason, called(server).length], ['done', 21]);
 });
 
+test("a function's unknown reason to stop counts as done", async (t) => {
+  const { client, server } = await connect(t);
+  for (const stopReason of ['unfinished', 'other']) {
+    const out = await client.run('Go.', { model: () => ({ content: 'Half', stopReason }) });
+    assert.deepEqual([out.stopReason, out.steps, out.text], ['done', 1, 'Half']);
+    await client.run('Go.', { model: () => ({ toolCalls: [{ name: 'write' }], stopReason }), maxSteps: 1 });
+  }
+  assert.deepEqual(called(server), ['write', 'write']);
+});
+
+test('each of very many calls without an id gets its own', async (t) => {
+  const { client } = await connect(t);
+  const out = await client.run('Go.', { model: calling(Array(20_000).fill(['write'])), approve: () => 'pause' });
+  assert.equal(new Set(out.pending.map(({ id }) => id)).size, 20_000);
+});
+
 test('L8: tool errors, server errors, unknown tools and broken arguments each go back to the model', async (t) => {
   const { client, server } = await connect(t, {
     'tools/call': (turn) =>
