@@ -92,11 +92,11 @@ fn messages(params: &Json) -> Json {
 
 /// What comes before the first stop sequence, if the text has one. Not every model can be told of them.
 fn cut_at_stop(text: &Text, stops: &Json) -> Option<Text> {
-    let mut cut = text.clone();
+    let mut end = text.len();
     for stop in stops.items() {
-        cut = cut.split_on(&stop.to_text()).at(0).to_text();
+        end = end.min(text.split_on(&stop.to_text()).at(0).to_text().len());
     }
-    (cut != *text).then_some(cut)
+    (end < text.len()).then(|| text.slice(0, end))
 }
 
 /// The answer for the server: `text`, and the open calls of `history`.

@@ -70,6 +70,12 @@ for (const api of APIS) {
   });
 }
 
+test('of stop sequences that overlap, the one that starts first cuts the reply', async (t) => {
+  const { model } = playing('responses', [{ text: 'één two three' }]);
+  const { content } = await sample(t, model, { ...COUNTING, stopSequences: ['o three', 'two'] });
+  assert.equal(content.text, 'één ');
+});
+
 test('a model that refuses a temperature is asked again without it, once', async (t) => {
   const refusal = () => Response.json({ error: { message: "Unsupported parameter: 'temperature'." } }, { status: 400 });
   const [{ model, requests }, warnings] = [playing('chat', [refusal, { text: 'one two three' }]), []];
