@@ -101,6 +101,8 @@ test('C1: a bad entry says what is wrong with it', async () => {
     [{ url, headers: { a: {} } }, /`headers` must be made of strings/],
     [{ url, disabled: 'true' }, /`disabled` must be true or false/],
     [{ url, excludeTools: 'drop' }, /`excludeTools` must be an array/],
+    [{ url, excludeTools: [{ name: 'drop' }] }, /`excludeTools` must be an array of names/],
+    [{ url, oauth: { scopes: ['read', null] } }, /`scopes` must be an array of names/],
     [{ url, headersHelper: 'sign.sh' }, /`headersHelper` is not supported/],
   ])
     assert.match(await read(entry), message);
@@ -154,6 +156,7 @@ test('C2: each kind of placeholder is filled in, once', async () => {
     '${T}-${env:T}-${input:t}-${input:u}:${PORT}': 'v-v-w-x:80',
     '${T:-no} ${UNSET:-é} ${EMPTY:-b} ${UNSET:-${T}} [${EMPTY}${UNSET:-}]': 'v é b v []',
     '$T/a key=$T $T': 'v/a key=v v',
+    '${env:-dev} ${env:UNSET:-b} ${env:T:-no}': 'dev b v',
     '${AGAIN}': '${T}',
     '$${T} $$T': '${T} $T',
     'pa$WORD $5 $Tail $$ $': 'pa$WORD $5 $Tail $$ $',

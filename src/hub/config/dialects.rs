@@ -124,7 +124,7 @@ impl Reader<'_> {
             auth.set(key, self.filled(source.get(key).or(source.get(cursors)).present().into(), key)?);
             auth.remove(cursors);
         }
-        if let Some(scopes) = setting(source, "scopes", Kind::Array, "an array")? {
+        if let Some(scopes) = names_under(source, "scopes")?.present() {
             auth.set("scope", scopes.joined(" "));
             auth.remove("scopes");
         }
@@ -132,7 +132,7 @@ impl Reader<'_> {
     }
 
     fn tool_filters(&mut self) -> Result<()> {
-        let names = |key| setting(&self.entry, key, Kind::Array, "an array of names").map(Json::from);
+        let names = |key| names_under(&self.entry, key);
         let mut excluded = Array::new();
         excluded.append(&names("excludeTools")?);
         excluded.append(&names("disabledTools")?);
@@ -162,6 +162,13 @@ impl Reader<'_> {
             _ => self.variables.expand(&value.to_text(), key == "headers").map(Json::from),
         }
     }
+}
+
+/// An array of strings, or a missing value. Any other item is refused, since it would match nothing and go unnoticed.
+fn names_under(holder: &Json, key: &str) -> Result<Json> {
+    const EXPECTED: &str = "an array of names";
+    let names = Json::from(setting(holder, key, Kind::Array, EXPECTED)?);
+    if names.items().all(|name| name.kind() == Kind::String) { Ok(names) } else { Err(invalid(key, EXPECTED)) }
 }
 
 /// Messages show a URL's path, where a variable may have put a key. These are the segments that were not written so.

@@ -50,9 +50,9 @@ impl Variables<'_> {
 
     /// `placeholder` is a name, perhaps with `:-` and a fallback after it.
     fn value(&self, placeholder: Text, depth: usize) -> Result<Text> {
-        let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
         let mark = placeholder.find(":-", 0);
         let name = placeholder.slice(0, mark.unwrap_or(usize::MAX));
+        let name = name.strip_prefix("env:").unwrap_or(name);
         match ((self.lookup)(&name).or_else(|| self.input(&name)), mark) {
             (Some(value), _) if !value.is_empty() || mark.is_none() => Ok(value),
             (_, Some(mark)) if depth < MAX_DEPTH => self.fill(&placeholder.tail(mark + 2), false, depth + 1),
