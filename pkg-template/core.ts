@@ -1,7 +1,4 @@
 // `mcp-wasm-client/core`: one server, with no OAuth, Tasks, hub, loop or bundled validator.
-// First, since inlined bytes in the middle of the code would cost a kilobyte more after gzip.
-import '#wasm';
-
 export type { HandlerContext } from './boundary.js';
 export { McpClient, type Change, type Watch } from './client.js';
 export type { CloseOptions } from './connection.js';

@@ -79,7 +79,8 @@ export class Instance {
       this.enter(() => glue.cancel(task));
       throw signal.reason;
     } finally {
-      this.#tasks.delete(task);
+      // Dropping the task runs the caller's abort listeners, and a call made there may have its id by now.
+      if (this.#tasks.get(task) === waiting) this.#tasks.delete(task);
       signal?.removeEventListener('abort', onAbort);
     }
   }

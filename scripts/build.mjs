@@ -129,7 +129,8 @@ function bundle(entry, runtime, folder) {
   };
   const shortNames = JSON.parse(readFileSync(path.join(folder, 'names.json'), 'utf8'));
   return esbuild.build({
-    entryPoints: [path.join(root, 'pkg-template', `${entry}.ts`)],
+    // The module comes first, since inlined bytes in the middle of the code cost a kilobyte more after gzip.
+    stdin: { contents: `import '#wasm'; export * from './${entry}.ts';`, resolveDir: path.join(root, 'pkg-template') },
     outfile: path.join(pkg, `${entry}.${runtime}.js`),
     bundle: true,
     format: 'esm',

@@ -172,8 +172,11 @@ impl Error {
         self
     }
 
+    /// The first mark, which is the nearest to the cause, stays.
     pub(crate) fn with_origin(mut self, origin: Origin) -> Self {
-        self.0.origin = origin;
+        if self.0.origin == Origin::Unmarked {
+            self.0.origin = origin;
+        }
         self
     }
 

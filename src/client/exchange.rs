@@ -108,7 +108,7 @@ impl Pending {
             }
             let sent = pending.session.transport.send(&outgoing).await;
             pending.exchange = sent.inspect_err(|_| pending.cancellation = None)?;
-            if is_opener {
+            if is_opener && pending.session.is_opening() {
                 pending.session.id.set(pending.exchange.session.take().into());
             }
             Ok(pending)

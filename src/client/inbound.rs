@@ -37,10 +37,8 @@ impl State {
             self.changed("resource", params.get("uri"));
         } else if let Some(listener) = self.options.on_log.as_ref().filter(|_| topic.is("message")) {
             listener.tell(params);
-        } else {
-            for list in LISTS.iter().filter(|list| topic == text!("{}/list_changed", **list)) {
-                self.changed(list, Json::default());
-            }
+        } else if let Some([list, ..]) = LISTS.iter().find(|[_, notification, _]| topic.is(notification)) {
+            self.changed(list, Json::default());
         }
     }
 

@@ -97,7 +97,7 @@ impl Call {
     pub(super) fn fetch_list(&self, list: List) -> Work<'_> {
         boxed(async move {
             let (state, [method, ..]) = (&self.state, *list.names());
-            let (mut joined, mut cursor, mut credentials) = (Joined::default(), None, None);
+            let (mut joined, mut cursor, mut credentials) = (Joined::default(), None, Json::default());
             let (epoch, changes, mut expires_at) = (state.lists.epoch(), state.catalog.changes.get(), u64::MAX);
             for page in 0.. {
                 if page == MAX_PAGES {
@@ -108,8 +108,8 @@ impl Call {
                     Err(error) if error.rpc_code() == Some(METHOD_NOT_FOUND) && page == 0 => Json::default(),
                     outcome => outcome?,
                 };
-                let is_one_caller =
-                    credentials.replace(self.credentials.get()).is_none_or(|it| Some(it) == credentials);
+                let is_one_caller = page == 0 || credentials == self.credentials.get();
+                credentials = self.credentials.get();
                 let ttl_ms = result.count("ttlMs").filter(|_| is_one_caller).unwrap_or(0);
                 expires_at = expires_at.min(self.clock.wall_now().saturating_add(ttl_ms));
                 cursor = state.join_page(list, &result, &mut joined);
@@ -119,7 +119,7 @@ impl Call {
             }
             let entries = Json::from(joined.entries);
             if expires_at > self.clock.wall_now() {
-                state.lists.put(&method.into(), &entries, &credentials.into(), expires_at, epoch);
+                state.lists.put(&method.into(), &entries, &credentials, expires_at, epoch);
             }
             if list == List::Tools {
                 state.catalog.learn(joined.by_key.into(), joined.header_schemas.into(), changes);

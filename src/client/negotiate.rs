@@ -198,7 +198,10 @@ impl Call {
     fn is_worth_repeating(&self, session: &Session, error: Error) -> Result<bool> {
         let is_id_missing = !session.has_id() && error.status().is_some() && blames_session(&error);
         match error.code() {
-            Code::Cors if session.headers.replace(Json::default()).is_object() => Ok(true),
+            Code::Cors if session.headers.get().is_object() => {
+                session.headers.set(Json::default());
+                Ok(true)
+            }
             _ if is_id_missing && platform::is_page() => {
                 let fix = "The browser hides the session id: the server must list Mcp-Session-Id in Access-Control-Expose-Headers.";
                 Err(error.with_code(Code::Cors).and(fix))

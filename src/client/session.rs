@@ -67,6 +67,11 @@ impl Session {
         Route { revision: self.revision.get(), session: self.id.get().into_text(), headers: self.headers.get() }
     }
 
+    /// Whether the server has yet to describe itself.
+    pub fn is_opening(&self) -> bool {
+        self.server.get().is_null()
+    }
+
     pub fn has_id(&self) -> bool {
         !self.id.get().is_null()
     }

@@ -28,14 +28,15 @@ impl State {
         let session = self.session();
         // On any other transport, the session ends with the connection.
         let is_resumable = session.is_http() && !session.ended.has_fired();
+        let listed = self.catalog.listed.get();
         let own = object! {
             "version": FORMAT_VERSION,
             "server": self.server_fingerprint(),
             "sessionId": is_resumable.then(|| session.id.get()),
             "omitVersionHeader": session.headers.get().is_null().then_some(true),
             "needsHandshake": (!is_resumable).then_some(true),
-            "tools": self.catalog.by_name.get(),
-            "headerSchemas": self.catalog.header_schemas.get(),
+            "tools": listed.by_name,
+            "headerSchemas": listed.header_schemas,
         };
         own.merged(&self.description())
     }

@@ -211,7 +211,7 @@ impl Call {
                 opened => opened?,
             };
             if after_gap && stream.is_some() && !state.watchers.is_empty() {
-                LISTS.iter().for_each(|list| state.changed(list, Json::default()));
+                LISTS.iter().for_each(|[list, ..]| state.changed(list, Json::default()));
                 uris.items().for_each(|uri| state.changed("resource", uri));
             }
             Ok(Json::default())

@@ -4,7 +4,7 @@ use super::exchange::Request;
 use super::shutdown::Debt;
 use super::{Client, State, setting};
 use crate::host::{Listener, Registry, Shared, Work, boxed};
-use crate::{Json, Kind, Object, Result, Text, object, text};
+use crate::{Json, Kind, Object, Result, Text, object};
 
 /// The changes to hear about.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +48,12 @@ impl From<Json> for Change {
     }
 }
 
-pub(super) const LISTS: [&str; 3] = ["tools", "prompts", "resources"];
+/// A list that can change: its name here, its notification, and its name in the filter of `subscriptions/listen`.
+pub(super) const LISTS: &[[&str; 3]] = &[
+    ["tools", "tools/list_changed", "toolsListChanged"],
+    ["prompts", "prompts/list_changed", "promptsListChanged"],
+    ["resources", "resources/list_changed", "resourcesListChanged"],
+];
 
 struct Watcher {
     watch: Json,
@@ -68,8 +73,8 @@ impl Watchers {
         let (mut filter, mut uris) = (Object::new(), Object::new());
         for watcher in self.0.iter() {
             let watch = &watcher.watch;
-            for list in LISTS.iter().filter(|list| watch.flag(list)) {
-                filter.set_member(&text!("{}ListChanged", *list), true.into());
+            for [_, _, wanted] in LISTS.iter().filter(|[list, ..]| watch.flag(list)) {
+                filter.set(wanted, true);
             }
             for uri in watch.get("uris").items() {
                 uris.set_member(&uri.to_text(), true.into());
@@ -132,7 +137,8 @@ impl State {
             self.contents.clear();
             self.catalog.outdate();
         }
-        for watcher in self.watchers.0.iter() {
+        // Those who subscribe on hearing of it must not be told too.
+        for watcher in Vec::from_iter(self.watchers.0.iter()) {
             let Watcher { watch, listener } = &*watcher;
             let is_followed = || watch.get("uris").items().any(|watched| covers(&watched.to_text(), &uri.to_text()));
             if watch.flag(kind) || (is_resource && is_followed()) {

@@ -111,6 +111,7 @@ impl Call {
                                 if is_passing(&error)
                                     && self.clock.now().saturating_sub(heard_at) < self.timeout_ms =>
                             {
+                                self.rest(LEAST_POLL_MS).await;
                                 continue;
                             }
                             outcome => task = outcome?.with("resultType", Json::default()),

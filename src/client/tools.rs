@@ -7,24 +7,27 @@ use crate::host::{Lock, Shared, Work, boxed, done};
 use crate::protocol::{Tool, headers};
 use crate::{Array, Code, Error, Json, Kind, Result, Text, object, text};
 
-/// The tools as they were last listed.
 #[derive(Default)]
 pub(super) struct Catalog {
-    /// An object of definitions by name; missing until the first list.
-    pub by_name: Lock<Json>,
-    /// Private copies of the input schemas that have header annotations, by name.
-    pub header_schemas: Lock<Json>,
+    pub listed: Lock<Listed>,
     /// How many changes the server has announced.
     pub changes: Lock<u32>,
-    /// How many it had announced when the list was asked for.
-    as_of: Lock<u32>,
+}
+
+/// The tools as they were last listed.
+#[derive(Clone, Default)]
+pub(super) struct Listed {
+    /// An object of definitions by name; missing until the first list.
+    pub by_name: Json,
+    /// Private copies of the input schemas that have header annotations, by name.
+    pub header_schemas: Json,
+    /// How many changes the server had announced when the list was asked for.
+    as_of: u32,
 }
 
 impl Catalog {
     pub fn learn(&self, by_name: Json, header_schemas: Json, as_of: u32) {
-        self.header_schemas.set(header_schemas);
-        self.by_name.set(by_name);
-        self.as_of.set(as_of);
+        self.listed.set(Listed { by_name, header_schemas, as_of });
     }
 
     pub fn outdate(&self) {
@@ -32,7 +35,7 @@ impl Catalog {
     }
 
     fn definition(&self, name: &Text) -> Tool {
-        self.by_name.get().member(name).into()
+        self.listed.get().by_name.member(name).into()
     }
 }
 
@@ -54,11 +57,12 @@ impl Drop for Writing<'_> {
 impl State {
     /// A call costs no list, unless the last one is outdated, or the call can't be made right without one.
     fn needs_fresh_catalog(&self) -> bool {
-        if self.catalog.by_name.get().is_null() {
+        let listed = self.catalog.listed.get();
+        if listed.by_name.is_null() {
             // In 2025-11-25, only its definition says that a tool must be called as a task.
             self.options.cache_ttl_ms > 0 || self.takes_tasks()
         } else {
-            self.catalog.as_of.get() != self.catalog.changes.get()
+            listed.as_of != self.catalog.changes.get()
         }
     }
 
@@ -68,7 +72,8 @@ impl State {
 
     /// The `Mcp-Param-*` headers of a call.
     pub(super) fn argument_headers(&self, request: &Request) -> Option<Json> {
-        let schema = self.catalog.header_schemas.get().present()?.member(&request.params.text("name")?).present()?;
+        let schema =
+            self.catalog.listed.get().header_schemas.present()?.member(&request.params.text("name")?).present()?;
         headers::mirror_arguments(&schema, &Json::parse(request.arguments.as_ref()?).ok()?).ok()
     }
 

@@ -1,7 +1,7 @@
 //! Taking turns.
 
 use super::{BoxFuture, Clock, Lock, Work, boxed, unless};
-use crate::Error;
+use crate::{Error, Result};
 
 /// Lets one task at a time do a rare job, such as a handshake, and shares its failure with those who waited.
 ///
@@ -24,10 +24,7 @@ impl Gate {
         boxed(async move {
             let mut waited_ms = 0;
             let turn = loop {
-                if let Some(failure) = self.0.with(|state| state.failure.clone()).filter(|_| waited_ms > 0) {
-                    return Err(failure);
-                }
-                if let Some(turn) = self.take_turn(clock.wall_now(), lease_ms) {
+                if let Some(turn) = self.take_turn(clock.wall_now(), lease_ms, waited_ms > 0)? {
                     break turn;
                 }
                 let pause_ms = (waited_ms / 4 + 1).min(100);
@@ -39,12 +36,14 @@ impl Gate {
         })
     }
 
-    fn take_turn(&self, now: u64, lease_ms: u64) -> Option<Turn<'_>> {
-        self.0.with(|state| {
-            (state.held_until <= now).then(|| {
+    fn take_turn(&self, now: u64, lease_ms: u64, has_waited: bool) -> Result<Option<Turn<'_>>> {
+        self.0.with(|state| match &state.failure {
+            Some(failure) if has_waited => Err(failure.clone()),
+            _ if state.held_until > now => Ok(None),
+            _ => {
                 *state = GateState { held_until: now + lease_ms, turn: state.turn.wrapping_add(1), failure: None };
-                Turn(self, state.turn)
-            })
+                Ok(Some(Turn(self, state.turn)))
+            }
         })
     }
 }

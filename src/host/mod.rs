@@ -15,7 +15,7 @@ pub(crate) use gate::Gate;
 pub use http::{Body, Chunk, Http, HttpRequest, Lifetime, Response};
 pub(crate) use http::{checked_headers, is_token};
 pub(crate) use registry::Registry;
-pub(crate) use sync::{Bell, Lock, either, mapped, unless};
+pub(crate) use sync::{Bell, Lock, either, holding, mapped, unless};
 pub use sync::{BoxFuture, Sendable, Shareable, Shared, Signal, boxed};
 pub use url::Url;
 

@@ -188,7 +188,7 @@ impl Drop for Waiter {
     }
 }
 
-/// Runs `work` until `stop` completes. `None` means that it was stopped, and so dropped.
+/// Runs `work` until `stop` completes. `None` means that it was stopped. Both are dropped with this future.
 pub(crate) fn unless<'a, T>(
     mut stop: BoxFuture<'a, ()>,
     mut work: BoxFuture<'a, T>,
@@ -210,4 +210,12 @@ pub(crate) fn mapped<'a, T, U>(
     mut convert: impl FnMut(T) -> U + Sendable + 'a,
 ) -> BoxFuture<'a, U> {
     boxed(poll_fn(move |context| work.poll_unpin(context).map(&mut convert)))
+}
+
+/// `work`, which keeps `held` from being dropped before it is.
+pub(crate) fn holding<'a, T: 'a>(held: impl Sendable + 'a, work: BoxFuture<'a, T>) -> BoxFuture<'a, T> {
+    mapped(work, move |output| {
+        _ = &held;
+        output
+    })
 }

@@ -59,8 +59,8 @@ fn bind(property: &Json, value: Option<&Json>, headers: &mut Object) -> Result<(
     let value = value.ok_or("is not on a plain property")?;
     let name = property.text(ANNOTATION).filter(is_token).ok_or("is not a header name")?;
     let kinds = property.get("type").listed();
-    let is_allowed = |kind: Json| kind.to_text().is_one_of("string integer boolean null");
-    if !kinds.items().all(is_allowed) || kinds.len() == usize::from(kinds.includes("null")) {
+    let is_allowed = |kind: Json| kind.into_text().is_some_and(|kind| kind.is_one_of("string integer boolean null"));
+    if !kinds.items().all(is_allowed) || kinds.items().all(|kind| kind.is("null")) {
         return Err("is not on a string, an integer or a boolean");
     }
     let name = text!("mcp-param-{}", name.lowercase());

@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use super::connections::Place;
 use super::platform::{page_origin, sleep};
 use super::promise::Settled;
-use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Response, Url, boxed, mapped, unless};
+use crate::host::{Body, BoxFuture, Chunk, Http, HttpRequest, Response, Url, boxed, holding, mapped, unless};
 use crate::limits::FAREWELL_MS;
 use crate::transport::streamable::ACCEPT_EITHER;
 use crate::{Code, Error, Fate, Json, Object, Result, Text, object, text};
@@ -64,10 +64,7 @@ impl Fetch {
 
     fn is_answered(&self, url: &Url, init: Json) -> BoxFuture<'static, bool> {
         let (exchange, response) = self.start(url, init.with("cache", "no-store"), None);
-        mapped(unless(sleep(FAREWELL_MS), boxed(response)), move |outcome| {
-            _ = &exchange;
-            matches!(outcome, Some(Ok(_)))
-        })
+        holding(exchange, mapped(unless(sleep(FAREWELL_MS), boxed(response)), |outcome| matches!(outcome, Some(Ok(_)))))
     }
 
     /// Tells a block from an outage or a cut socket, by two requests that do nothing: one that needs no permission,

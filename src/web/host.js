@@ -71,15 +71,16 @@ export const tell = (callback, value) => void peek(callback)(peek(value));
 /** @param {Handle} address @param {Handle} base */
 export const parseUrl = (address, base) =>
   attempt(() => {
-    const url = new URL(peek(address), peek(base) ?? (isPage() ? location.href : undefined));
+    const url = new URL(peek(address), peek(base) ?? pageLocation()?.href);
     const { href, origin, hostname, pathname } = url;
     return { href, origin, hostname, pathname, hasLogin: Boolean(url.username || url.password) };
   });
 
-const isPage = () => 'document' in globalThis || 'importScripts' in globalThis;
+/** Of the page or the web worker; nothing in any other runtime. */
+const pageLocation = () =>
+  'document' in globalThis || 'importScripts' in globalThis ? globalThis.location : undefined;
 
-/** The origin of the page or the web worker; nothing in any other runtime. */
-export const pageOrigin = () => hold(isPage() ? globalThis.location?.origin : undefined);
+export const pageOrigin = () => hold(pageLocation()?.origin);
 
 /** @param {Handle} text */
 export const base64 = (text) =>

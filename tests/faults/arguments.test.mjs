@@ -174,3 +174,41 @@ test('what a `fetch` throws is kept as the cause, unless it quotes a secret', as
     await assert.rejects(McpClient.connect(failing(say)), (error) => !/sesame/.test(inspect(error)));
   }
 });
+
+test('a call that is made as another is dropped gets its answer', async (t) => {
+  for (const options of [() => ({ timeoutMs: 50 }), () => ({ signal: AbortSignal.timeout(50) })]) {
+    let next;
+    const watching = (url, init) => {
+      if (init.body?.includes('"slow"'))
+        init.signal.addEventListener('abort', () => (next ??= client.callTool('write')));
+      return fetch(url, init);
+    };
+    const script = { 'tools/call': (turn) => turn.params.name === 'slow' || turn.behave() };
+    const { client } = await connect(t, script, { fetch: watching });
+    await assert.rejects(client.callTool('slow', {}, options()));
+    assert.equal(textOf(await next), 'done');
+  }
+});
+
+test('a runtime with a `document` or `importScripts` but no `location` is no page', async (t) => {
+  for (const name of ['document', 'importScripts']) {
+    globalThis[name] = {};
+    const { client } = await connect(t).finally(() => delete globalThis[name]);
+    assert.equal(client.serverInfo.name, 'scripted');
+  }
+});
+
+test('a listener that subscribes again hears of a change once', async (t) => {
+  let [stream, stop, heard] = [undefined, undefined, 0];
+  const { client } = await connect(t, { era: 'session', GET: (turn) => (stream = turn.stream()) });
+  async function onChange() {
+    if (++heard > 10) return;
+    stop();
+    stop = await client.subscribe({ resources: true }, onChange);
+  }
+  await client.subscribe({ tools: true }, () => {});
+  stop = await client.subscribe({ resources: true }, onChange);
+  stream.write(asEvent({ jsonrpc: '2.0', method: 'notifications/resources/list_changed' }));
+  await eventually(() => heard);
+  assert.equal(heard, 1);
+});

@@ -231,6 +231,27 @@ for (const { name, McpClient } of builds) {
       await assert.rejects(client.callTool('write'), { message: /No \/mcp\?key=\[hidden\]$/ });
     });
 
+    test('a redirect of the older stream is named too', async (t) => {
+      const location = `${(await scripted(t)).url}/sse`;
+      const any = (turn) => (turn.method === 'GET' ? turn.send(302, '', { location }) : turn.send(405));
+      await assert.rejects(connect(t, { any }), (error) => error.message.includes(`redirects to ${location}`));
+    });
+
+    test('a task is not polled without a pause through an outage', async (t) => {
+      const { client, server } = await connect(t, {
+        'tools/call': (turn) => turn.reply({ resultType: 'task', taskId: 't', status: 'completed' }),
+        'tasks/get': (turn) => turn.send(503, '', { 'retry-after': '0' }),
+      });
+      await assert.rejects(client.callTool('write', {}, { timeoutMs: 400 }));
+      // Four tries for each poll, and polls at least 20 ms apart.
+      assert.ok(server.seen('tasks/get').length <= 4 * (400 / 20 + 2));
+    });
+
+    test('a header from a file is sent without its byte order mark and line end', async (t) => {
+      const { server } = await connect(t, {}, { headers: { 'x-key': '\ufeffmade-up\r\n' } });
+      assert.equal(server.turns[0].headers['x-key'], 'made-up');
+    });
+
     test('a timeout names a `headers` function, which may be what hangs', async (t) => {
       let hangs = false;
       const { client } = await connect(t, {}, { headers: () => (hangs ? new Promise(() => {}) : {}) });

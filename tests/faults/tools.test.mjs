@@ -80,6 +80,8 @@ for (const { name, McpClient } of builds) {
       const invalid = [
         { a: header('number', 'A') },
         { a: header('null', 'A') },
+        { a: header(['null', 'null'], 'A') },
+        { a: header(undefined, 'A') },
         { a: header('string', 'A B') },
         { a: header('string', 'A'), b: header('string', 'a') },
         { a: { items: header('string', 'A') } },

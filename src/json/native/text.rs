@@ -87,9 +87,9 @@ impl Text {
         str::split(self, &**separator).map(Json::from).collect()
     }
 
-    /// The text without white space around it.
+    /// The text without what JavaScript counts as white space around it, which includes a byte order mark.
     pub(crate) fn trimmed(&self) -> Text {
-        self.trim().into()
+        self.trim_matches(|it: char| it == '\u{feff}' || (it.is_whitespace() && it != '\u{85}')).into()
     }
 
     pub(crate) fn lowercase(&self) -> Text {

@@ -70,13 +70,13 @@ fn new_hub(entries: Json, prepared: Json) -> Result<Hub> {
 }
 
 /// Work that owns its hub.
-fn holding(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
+fn owning(hub: Result<Hub>, work: fn(&Hub) -> Work<'_>) -> Work<'static> {
     boxed(async move { work(&hub?).await })
 }
 
 #[wasm_bindgen(js_name = connectHub)]
 pub fn connect_hub(entries: JsValue, prepared: JsValue) -> TaskId {
-    start(holding(new_hub(entries.into(), prepared.into()), |hub| {
+    start(owning(new_hub(entries.into(), prepared.into()), |hub| {
         mapped(hub.start(), |_| Ok(Target::Hub(hub.clone()).register()))
     }))
 }
@@ -112,12 +112,12 @@ pub(super) fn perform(hub: &Hub, action: Json) -> Result<Work<'static>> {
     Ok(if kind.is("callTool") {
         hub.dispatch(name, arguments_text(&action.get("params"))?, call_options(&action.get("options"))?)
     } else if kind.is("list") {
-        holding(Ok(hub.clone()), Hub::list)
+        owning(Ok(hub.clone()), Hub::list)
     } else if kind.is("ready") {
         hub.await_ready(&name)?
     } else if action.flag("keepSession") {
-        holding(Ok(hub.clone()), |hub| hub.shut_down(true))
+        owning(Ok(hub.clone()), |hub| hub.shut_down(true))
     } else {
-        holding(Ok(hub.clone()), |hub| hub.shut_down(false))
+        owning(Ok(hub.clone()), |hub| hub.shut_down(false))
     })
 }

@@ -3,7 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::tasks::{self, TaskId};
-use crate::host::{Registry, Shared, Work, done, mapped};
+use crate::host::{Registry, Shared, Work, done, holding};
 use crate::{Client, Error, Json, Result};
 
 pub(super) type TargetId = usize;
@@ -42,10 +42,7 @@ impl Target {
 pub fn start(id: TargetId, action: JsValue) -> TaskId {
     let started = Target::find(id).and_then(|target| {
         // The task holds its target, so that it goes on even if the facade's object is collected.
-        Ok(mapped(target.perform(action.into())?, move |outcome| {
-            _ = &target;
-            outcome
-        }))
+        target.perform(action.into()).map(|work| holding(target, work))
     });
     tasks::start(started.unwrap_or_else(|error| done(Err(error))))
 }
