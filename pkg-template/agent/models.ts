@@ -110,12 +110,6 @@ export const openai = (options: OpenAiOptions): Provider =>
 
 type Piece = { text: string } | { reasoning: string } | undefined;
 
-/** A copy of a function's reply. Only a provider can break a turn off, so that reason counts as any unknown one. */
-function asData(reply: string | ModelReply) {
-  const data = plain(reply);
-  return typeof data === 'object' && String(data?.stopReason) === 'unfinished' ? { ...data, stopReason: 'done' } : data;
-}
-
 /** A function that pushes pieces, as steps that Rust pulls. Dropping any step aborts the function. */
 function starter(model: ModelFunction) {
   return async (request: ModelRequest, firstSignal: AbortSignal) => {
@@ -126,7 +120,7 @@ function starter(model: ModelFunction) {
       onReasoning: (reasoning) => inbox.push({ reasoning }),
     };
     // The array of tools serves every turn, so the function gets a copy to change.
-    const reply = (async () => asData(await model({ ...request, tools: [...request.tools] }, context)))();
+    const reply = (async () => plain(await model({ ...request, tools: [...request.tools] }, context)))();
     const end = () => inbox.push(undefined);
     reply.then(end, end);
     const next = async (_: unknown, signal: AbortSignal): Promise<object> => {

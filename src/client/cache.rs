@@ -5,7 +5,7 @@
 use super::State;
 use super::call::Call;
 use super::exchange::Request;
-use crate::host::{Lock, Work, boxed};
+use crate::host::{Lock, Work, boxed, mapped};
 use crate::limits::{MAX_CACHE_BYTES, MAX_CACHE_ENTRIES};
 use crate::{Json, Object, Text, object};
 
@@ -81,25 +81,16 @@ impl Call {
     /// The result of `request`, reused for `ttl_ms` or, if that is 0, for as long as the server allows.
     pub(super) fn read_through(&self, request: Request, ttl_ms: u64) -> Work<'_> {
         let (cache, key) = (&self.state.contents, key_of(&request));
-        let fetch = {
-            let key = key.clone();
-            async move {
-                let epoch = cache.epoch();
-                let result = self.perform(request).await?;
-                let ttl_ms = if ttl_ms > 0 { ttl_ms } else { result.count("ttlMs").unwrap_or(0) };
-                if ttl_ms > 0 && self.is_direct.get() && !result.flag("isError") {
-                    cache.put(
-                        &key,
-                        &result,
-                        &self.credentials.get(),
-                        self.clock.wall_now().saturating_add(ttl_ms),
-                        epoch,
-                    );
-                }
-                Ok(result)
+        let (epoch, wanted) = (cache.epoch(), key.clone());
+        let fetch = mapped(self.perform(request), move |outcome| {
+            let result = outcome?;
+            let ttl_ms = if ttl_ms > 0 { ttl_ms } else { result.count("ttlMs").unwrap_or(0) };
+            if ttl_ms > 0 && self.is_direct.get() && !result.flag("isError") {
+                cache.put(&key, &result, &self.credentials.get(), self.clock.wall_now().saturating_add(ttl_ms), epoch);
             }
-        };
-        self.recall(cache, key, boxed(fetch))
+            Ok(result)
+        });
+        self.recall(cache, wanted, fetch)
     }
 }
 

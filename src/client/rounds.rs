@@ -51,8 +51,15 @@ impl Call {
                 let (is_first, is_last) = (round == 0, round == MAX_INPUT_ROUNDS);
                 round += 1;
                 let result = match self.send(request.clone()).await {
-                    Err(error) if error.rpc_code() == Some(URL_ELICITATION_REQUIRED) && !is_last => {
-                        self.visit_urls(error).await?;
+                    Err(refusal) if !is_last && !self.visits_for(&refusal).is_empty() => {
+                        let _pause = self.clock.pause();
+                        for params in self.visits_for(&refusal).items() {
+                            let answering =
+                                self.state.answer(&object! { "method": "elicitation/create", "params": params });
+                            if !answering.await?.get("action").is("accept") {
+                                return Err(refusal);
+                            }
+                        }
                         continue;
                     }
                     outcome => outcome?,
@@ -98,21 +105,9 @@ impl Call {
         })
     }
 
-    /// In 2025-11-25, a server refuses a call until the user has been to some addresses. Gives `refusal` back unless they go.
-    fn visit_urls(&self, refusal: Error) -> Work<'_> {
-        boxed(async move {
-            let visits = refusal.field("data").get("elicitations");
-            if visits.is_empty() || self.state.options.on_elicit.is_none() {
-                return Err(refusal);
-            }
-            let _pause = self.clock.pause();
-            for params in visits.items() {
-                let answer = self.state.answer(&object! { "method": "elicitation/create", "params": params }).await?;
-                if !answer.get("action").is("accept") {
-                    return Err(refusal);
-                }
-            }
-            Ok(Json::default())
-        })
+    /// In 2025-11-25, a server refuses a call until the user has been to some addresses. This is an array of those.
+    fn visits_for(&self, refusal: &Error) -> Json {
+        let is_askable = refusal.rpc_code() == Some(URL_ELICITATION_REQUIRED) && self.state.options.on_elicit.is_some();
+        is_askable.then(|| refusal.field("data").get("elicitations")).into()
     }
 }

@@ -3,7 +3,7 @@
 use super::State;
 use super::session::Session;
 use crate::Json;
-use crate::host::{Shared, Work, boxed, either, holding, mapped, unless};
+use crate::host::{Shared, Work, boxed, either, holding, mapped};
 use crate::limits::FAREWELL_MS;
 use crate::transport::TransportKind;
 
@@ -21,7 +21,7 @@ impl Debt {
         let state = self.0.clone();
         if !state.closed.has_fired() {
             let stop = either(state.closed.fired(), state.clock.sleep(state.options.timeout_ms.max(FAREWELL_MS)));
-            state.clock.spawn(mapped(unless(stop, holding(self, sending)), drop));
+            state.clock.spawn(either(holding(self, mapped(sending, drop)), stop));
         }
     }
 }

@@ -138,8 +138,10 @@ impl State {
             self.catalog.outdate();
         }
         // Those who subscribe on hearing of it must not be told too.
-        for watcher in Vec::from_iter(self.watchers.0.iter()) {
-            let Watcher { watch, listener } = &*watcher;
+        let mut watchers = Vec::new();
+        self.watchers.0.iter().for_each(|watcher| watchers.push(watcher));
+        for watcher in &watchers {
+            let Watcher { watch, listener } = &**watcher;
             let is_followed = || watch.get("uris").items().any(|watched| covers(&watched.to_text(), &uri.to_text()));
             if watch.flag(kind) || (is_resource && is_followed()) {
                 listener.tell(object! { "type": kind, "uri": &uri });

@@ -4,9 +4,7 @@ use super::events::{Event, Events, Parser, Step};
 use super::remote::{Fetched, Remote};
 use super::{Exchange, Incoming, Outgoing, Route, Transport, TransportKind};
 use crate::error::sample;
-use crate::host::{
-    BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, backoff, boxed, checked_headers, done, mapped,
-};
+use crate::host::{BoxFuture, Chunk, HttpRequest, Lifetime, Response, Shared, backoff, boxed, checked_headers, mapped};
 use crate::limits::MAX_RETRIES;
 use crate::{Array, Code, Error, Fate, Json, Object, Result, object, text};
 
@@ -67,7 +65,7 @@ impl Transport for Streamable {
 
     fn close<'a>(&'a self, route: &'a Route) -> BoxFuture<'a, ()> {
         if route.session.is_none() {
-            return mapped(done(Ok(Json::default())), drop);
+            return boxed(async {});
         }
         // A server may refuse to end sessions, and there is nothing to do about it.
         mapped(self.0.fetch(self.0.request("DELETE", headers(route, "*/*"))), drop)

@@ -64,7 +64,8 @@ impl Fetch {
 
     fn is_answered(&self, url: &Url, init: Json) -> BoxFuture<'static, bool> {
         let (exchange, response) = self.start(url, init.with("cache", "no-store"), None);
-        holding(exchange, mapped(unless(sleep(FAREWELL_MS), boxed(response)), |outcome| matches!(outcome, Some(Ok(_)))))
+        let answered = holding(exchange, mapped(response, |outcome| outcome.is_ok()));
+        mapped(unless(sleep(FAREWELL_MS), answered), Option::unwrap_or_default)
     }
 
     /// Tells a block from an outage or a cut socket, by two requests that do nothing: one that needs no permission,

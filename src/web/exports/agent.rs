@@ -105,7 +105,8 @@ fn turn(reply: Json) -> Result<Turn> {
         let expected = "`model` must give a string, or `{ content, toolCalls: [{ name, arguments }] }`.";
         return Err(Error::new(Code::Model, expected));
     }
-    Ok(turn)
+    // Only a provider can break a turn off, so here that reason counts as any unknown one.
+    Ok(if turn.end() == End::Unfinished { Turn(turn.with("stopReason", "done")) } else { turn })
 }
 
 /// `{ value }` or `{ error }` for one conversion. Which one is told by the members of `request`.

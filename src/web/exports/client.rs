@@ -18,8 +18,9 @@ pub(super) fn call_options(settings: &Json) -> Result<CallOptions> {
 #[wasm_bindgen]
 pub fn connect(prepared: JsValue) -> TaskId {
     let prepared = Json::from(prepared);
+    let client = server(&prepared).and_then(|server| Client::new(server, options(&prepared)?));
     start(boxed(async move {
-        let client = Client::new(server(&prepared)?, options(&prepared)?)?;
+        let client = client?;
         client.state().start().await?;
         Ok(Target::Client(client).register())
     }))
