@@ -26,6 +26,8 @@ pub struct Multiplexer {
 /// One connection.
 struct Link {
     number: u32,
+    /// The number, as the name of a session.
+    session: Text,
     sink: Shared<dyn Sink>,
     ended: Signal,
     /// In order of id.
@@ -85,13 +87,22 @@ impl Multiplexer {
             return self.link.get().filter(|_| !self.closed.has_fired()).ok_or_else(Error::closed);
         };
         let lost = || Error::connection("The connection to the server was lost.").with_fate(Fate::SessionGone);
-        self.live_link().filter(|link| link.session() == *session).ok_or_else(lost)
+        self.live_link().filter(|link| link.session == *session).ok_or_else(lost)
     }
 
     fn adopt(&self, (sink, incoming): Connection) {
         let number = self.link.get().map_or(0, |link| link.number + 1);
         let (ended, mailboxes, failure, has_answered, is_modern) = Default::default();
-        let link = Shared::new(Link { number, sink, ended, mailboxes, failure, has_answered, is_modern });
+        let link = Shared::new(Link {
+            number,
+            session: Json::from(number).to_text(),
+            sink,
+            ended,
+            mailboxes,
+            failure,
+            has_answered,
+            is_modern,
+        });
         self.link.set(Some(link.clone()));
         // It may have opened just as the transport closed.
         if self.closed.has_fired() {
@@ -118,7 +129,7 @@ impl Transport for Multiplexer {
                     link.end(error.clone());
                 }
             })?;
-            let session = (!is_modern).then(|| link.session());
+            let session = (!is_modern).then(|| link.session.clone());
             Ok(Exchange { session, credentials, messages })
         })
     }
@@ -158,10 +169,6 @@ impl Drop for Multiplexer {
 }
 
 impl Link {
-    fn session(&self) -> Text {
-        Json::from(self.number).to_text()
-    }
-
     fn receiver(self: &Shared<Self>, id: u32) -> Box<dyn Incoming> {
         let mailbox = Shared::new(Mailbox { id, ..Mailbox::default() });
         self.mailboxes.with(|mailboxes| mailboxes.insert(position(mailboxes, id), mailbox.clone()));
