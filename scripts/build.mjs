@@ -76,7 +76,7 @@ function compile(entry, features) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return folder;
 
   rmSync(folder, { recursive: true, force: true });
-  bindgen(['glue', built, folder]);
+  bindgen(['glue', built, folder, '--short-names']);
   const module = path.join(folder, 'glue_bg.wasm');
   if (!isQuick) {
     const wasmOpt = path.join(root, 'node_modules/binaryen/bin/wasm-opt');
