@@ -28,8 +28,6 @@ use futures::{FutureExt, Stream};
 pub use history::user;
 pub use model::{End, Model, ModelRequest, Turn};
 pub use offer::{Offer, result_content, result_messages};
-#[cfg(all(feature = "js", target_arch = "wasm32"))]
-pub(crate) use options::size_setting;
 pub use options::{Approval, RunOptions};
 pub use outcome::{Call, Event, Outcome, StopReason, Usage};
 pub use providers::{Api, Provider, anthropic, gemini, openai};

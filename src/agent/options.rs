@@ -3,7 +3,7 @@
 use futures::TryFutureExt;
 
 use super::{Call, Event, Model};
-use crate::client::{number_setting, setting};
+use crate::client::{setting, size_setting};
 use crate::host::{Handler, Listener, Reply, Shareable, Shared, Signal};
 use crate::limits::{MAX_RESULT_CHARS, MAX_STEPS};
 use crate::{Json, Kind, Result, Tool};
@@ -24,11 +24,6 @@ impl From<Approval> for Json {
     fn from(approval: Approval) -> Json {
         if approval == Approval::Pause { "pause".into() } else { (approval == Approval::Allow).into() }
     }
-}
-
-/// The member `key` of a settings object as a size from 1 up, or else `default`.
-pub(crate) fn size_setting(settings: &Json, key: &str, default: usize) -> Result<usize> {
-    Ok(number_setting(settings, key, 1)?.map_or(default, |size| size.try_into().unwrap_or(usize::MAX)))
 }
 
 /// A run's settings. `docs/loop.md` describes each, under its JavaScript name.

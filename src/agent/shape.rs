@@ -9,17 +9,11 @@ pub(crate) trait Shape {
     /// Whether the member `role` is `role`.
     fn is_from(&self, role: &str) -> bool;
 
-    /// The member `key`, if it is a string with anything in it.
-    fn given(&self, key: &str) -> Option<Text>;
-
     /// The member `key` as text, whatever it holds.
     fn written(&self, key: &str) -> Text;
 
     /// The member of an object, or the element of an array, that `step` names.
     fn child(&self, step: Text) -> Json;
-
-    /// A copy of this object, less one member.
-    fn without(&self, key: &str) -> Json;
 
     /// This array, or nothing if it is empty, which the APIs refuse.
     fn filled(self) -> Json;
@@ -40,10 +34,6 @@ impl Shape for Json {
         self.get("role").is(role)
     }
 
-    fn given(&self, key: &str) -> Option<Text> {
-        self.text(key).filter(|text| !text.is_empty())
-    }
-
     fn written(&self, key: &str) -> Text {
         self.get(key).to_text()
     }
@@ -53,10 +43,6 @@ impl Shape for Json {
             return self.member(&step);
         }
         Json::from(step).as_count().and_then(|index| index.try_into().ok()).map(|index| self.at(index)).into()
-    }
-
-    fn without(&self, key: &str) -> Json {
-        self.with(key, Json::default())
     }
 
     fn filled(self) -> Json {

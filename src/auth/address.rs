@@ -27,7 +27,7 @@ pub(super) fn is_private(url: &Url) -> bool {
     }
     let host = without_suffix(host, ".");
     let labels = host.split_on(&".".into());
-    if host.is_all(|byte| byte == b'.' || byte.is_ascii_digit()) {
+    if url.is_ipv4() {
         let octet = |index| labels.at(index).as_count().unwrap_or(0) as u8;
         return matches!(
             (octet(0), octet(1), octet(2)),

@@ -14,11 +14,6 @@ pub(super) fn picked(source: &Json, names: &str) -> Object {
     picked
 }
 
-/// The member `key` if it is a string with something in it, and else a missing value.
-pub(super) fn filled(source: &Json, key: &str) -> Json {
-    source.text(key).filter(|value| !value.is_empty()).into()
-}
-
 /// Whether two objects have the same value for `key`.
 pub(super) fn agree(one: &Json, other: &Json, key: &str) -> bool {
     one.get(key) == other.get(key)

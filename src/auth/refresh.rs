@@ -66,7 +66,7 @@ impl Login {
             if !agree(&stored, &session, "refresh_token") {
                 return Ok(stored);
             }
-            let ended = stored.with("refresh_token", Json::default()).with("isClientGone", !reason.is("invalid_grant"));
+            let ended = stored.without("refresh_token").with("isClientGone", !reason.is("invalid_grant"));
             self.save_session(ended).await
         })
     }

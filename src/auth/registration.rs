@@ -1,6 +1,6 @@
 //! Who the client is to an authorization server: pre-registered, a metadata document, or registered on the spot.
 
-use super::members::{agree, filled, number, picked};
+use super::members::{agree, number, picked};
 use super::records::BINDING;
 use super::token::accepted;
 use super::{Login, scope, unauthorized};
@@ -115,7 +115,7 @@ impl Login {
 
     fn registered_client(&self, reply: &Json, metadata: &Json) -> Json {
         picked(reply, "client_id")
-            .with("client_secret", filled(reply, "client_secret"))
+            .with("client_secret", reply.given("client_secret"))
             .with("expires", reply.get("client_secret_expires_at"))
             .with("method", reply.get("token_endpoint_auth_method").or(metadata.get("token_endpoint_auth_method")))
             .with("scope", reply.text("scope"))

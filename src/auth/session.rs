@@ -69,7 +69,7 @@ impl Login {
         let before = self.session();
         // Tokens that the store failed to take are newer than what it holds.
         if before.flag("isUnsaved") {
-            return self.save_session(before.with("isUnsaved", Json::default()));
+            return self.save_session(before.without("isUnsaved"));
         }
         let was_seen = self.seen_session().is_some();
         mapped(self.read(SESSION), move |stored| {

@@ -3,7 +3,7 @@
 //! A *party* is an object with the `provider` to ask and the `client` that asks, such as a session or a pending login.
 
 use super::fetch::{is_passing, status_of};
-use super::members::{filled, number, picked};
+use super::members::{number, picked};
 use super::{Login, crypto, form, unauthorized};
 use crate::error::sample;
 use crate::host::{Url, Work, boxed, checked_headers, platform};
@@ -23,7 +23,7 @@ pub(super) fn refusal(what: Text, body: &Json, secrets: &Json) -> Error {
 /// The body of `reply` if it has the member `needed`. An error is `unauthorized` only if trying again would not help.
 pub(super) fn accepted(url: &Url, reply: &Json, needed: Option<&str>, secrets: &Json) -> Result<Json> {
     let (status, body) = (status_of(reply), reply.get("body"));
-    if (200..300).contains(&status) && needed.is_none_or(|needed| !filled(&body, needed).is_null()) {
+    if (200..300).contains(&status) && needed.is_none_or(|needed| body.given(needed).is_some()) {
         return Ok(body);
     }
     let is_final = body.text("error").is_some_and(|code| !code.is_one_of("temporarily_unavailable server_error"));
@@ -75,12 +75,12 @@ impl Login {
             .merge(&checked_headers(&object! { "authorization": authorization })?)
             .with("access_token", token)
             .with("tokenHash", token_hash)
-            .with("granted", filled(reply, "scope").or(party.get("granted")).or(party.get("scope")))
+            .with("granted", Json::from(reply.given("scope")).or(party.get("granted")).or(party.get("scope")))
             .with("isRefreshed", party.has("refresh_token"))
             .with("obtainedAt", now);
         // Without a person, a new grant is as good as a refresh.
         if self.settings.needs_person() {
-            session.set("refresh_token", filled(reply, "refresh_token").or(party.get("refresh_token")));
+            session.set("refresh_token", Json::from(reply.given("refresh_token")).or(party.get("refresh_token")));
         }
         if let seconds @ 1.. = number(reply, "expires_in") {
             session.set("expiresAt", now + seconds.min(LONGEST_LIFETIME_S) * 1000);

@@ -34,12 +34,8 @@ impl Request {
         Request::new(if session.is_modern { "server/discover" } else { "ping" }, Json::default())
     }
 
-    fn is_handshake(&self) -> bool {
-        self.method.is("initialize")
-    }
-
     fn is_opener(&self) -> bool {
-        self.is_handshake() || self.method.is("server/discover")
+        self.method.is("initialize") || self.method.is("server/discover")
     }
 }
 

@@ -26,7 +26,7 @@ pub use call::CallOptions;
 pub use lists::List;
 pub use options::{Options, Server};
 #[cfg_attr(not(feature = "agent"), allow(unused_imports))]
-pub(crate) use options::{invalid, millis, number_setting, setting};
+pub(crate) use options::{invalid, millis, number_setting, setting, size_setting};
 use serde::Serialize;
 pub(crate) use state::State;
 pub use subscriptions::{Change, Subscription, Watch};

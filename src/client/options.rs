@@ -122,6 +122,11 @@ pub(crate) fn number_setting(settings: &Json, key: &str, least: u64) -> Result<O
     number.map(|number| Some(number as u64)).ok_or_else(|| invalid(key, text!("a number from {} up", least)))
 }
 
+/// The member `key` of a settings object as a size from 1 up, or else `default`.
+pub(crate) fn size_setting(settings: &Json, key: &str, default: usize) -> Result<usize> {
+    Ok(number_setting(settings, key, 1)?.map_or(default, |size| size.try_into().unwrap_or(usize::MAX)))
+}
+
 pub(crate) fn invalid(key: &str, expected: impl Into<Json>) -> Error {
     Error::config(text!("`{}` must be {}.", key, expected))
 }
@@ -176,9 +181,7 @@ impl Options {
         replace(&mut self.timeout_ms, "timeoutMs", 1)?;
         replace(&mut self.max_total_ms, "maxTotalMs", 1)?;
         replace(&mut self.cache_ttl_ms, "cacheTtlMs", 0)?;
-        let mut bytes = self.max_message_bytes as u64;
-        replace(&mut bytes, "maxMessageBytes", 1)?;
-        self.max_message_bytes = bytes.try_into().unwrap_or(usize::MAX);
+        self.max_message_bytes = size_setting(settings, "maxMessageBytes", self.max_message_bytes)?;
         Ok(())
     }
 

@@ -20,7 +20,7 @@ impl State {
         }
         if method.is("tools/call") {
             let arguments = arguments_text(&params.get("arguments"))?;
-            return Ok(self.call_tool(params.with("arguments", Json::default()), arguments, options));
+            return Ok(self.call_tool(params.without("arguments"), arguments, options));
         }
         let (call, request) = (self.call_with(options), Request::new(method, params));
         Ok(call.clone().bound(boxed(async move {

@@ -138,8 +138,7 @@ impl State {
             self.catalog.outdate();
         }
         // Those who subscribe on hearing of it must not be told too.
-        let mut watchers = Vec::new();
-        self.watchers.0.iter().for_each(|watcher| watchers.push(watcher));
+        let watchers: Vec<_> = self.watchers.0.iter().collect();
         for watcher in &watchers {
             let Watcher { watch, listener } = &**watcher;
             let is_followed = || watch.get("uris").items().any(|watched| covers(&watched.to_text(), &uri.to_text()));

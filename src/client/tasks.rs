@@ -114,7 +114,7 @@ impl Call {
                                 self.rest(LEAST_POLL_MS).await;
                                 continue;
                             }
-                            outcome => task = outcome?.with("resultType", Json::default()),
+                            outcome => task = outcome?.without("resultType"),
                         }
                     }
                 }

@@ -69,14 +69,17 @@ impl Url {
         secrets.into()
     }
 
+    pub(crate) fn is_ipv4(&self) -> bool {
+        self.host().is_all(|byte| byte == b'.' || byte.is_ascii_digit())
+    }
+
     /// Whether it names this machine.
     pub fn is_loopback(&self) -> bool {
         let host = self.host();
-        let is_ipv4 = || host.is_all(|byte| byte == b'.' || byte.is_ascii_digit());
         host.is("localhost")
             || host.is("[::1]")
             || host.has_suffix(".localhost")
-            || (host.starts_with("127.") && is_ipv4())
+            || (host.starts_with("127.") && self.is_ipv4())
     }
 
     /// Whether it is HTTPS, or stays on this machine.

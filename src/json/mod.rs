@@ -115,6 +115,12 @@ impl Json {
         self.get(key).into_text()
     }
 
+    /// The member `key`, if it is a string with anything in it.
+    #[cfg(any(feature = "agent", feature = "oauth"))]
+    pub(crate) fn given(&self, key: &str) -> Option<Text> {
+        self.text(key).filter(|text| !text.is_empty())
+    }
+
     /// The member `key`, or an empty text if it is not a string.
     pub(crate) fn text_or_empty(&self, key: &str) -> Text {
         self.text(key).unwrap_or_default()
@@ -145,6 +151,11 @@ impl Json {
     #[inline(never)]
     pub fn with(&self, key: &str, value: impl Into<Json>) -> Json {
         Object::from(self).with(key, value).into()
+    }
+
+    /// A copy of this object, less one member.
+    pub(crate) fn without(&self, key: &str) -> Json {
+        self.with(key, Json::default())
     }
 
     /// A copy of this object with every member of `other` set.

@@ -4,7 +4,6 @@ use super::Provider;
 use super::failures::{broken, objects_to};
 use super::reading::Reading;
 use super::request::{Plan, address, api, credentials};
-use crate::agent::shape::Shape;
 use crate::agent::{ModelRequest, Turn};
 use crate::client::number_setting;
 use crate::host::{BoxFuture, Http, backoff, boxed, unless};
